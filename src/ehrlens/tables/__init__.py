@@ -1,0 +1,1 @@
+"""Raw MIMIC files to the five tables of MIMICSQL."""
