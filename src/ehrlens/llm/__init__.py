@@ -1,0 +1,1 @@
+"""Language models that score and generate, on whole lists of prompts."""
