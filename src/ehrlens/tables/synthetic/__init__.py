@@ -1,0 +1,1 @@
+"""A seeded, invented cohort, written as raw MIMIC-III files."""
