@@ -1,0 +1,90 @@
+"""A model's files: its config and tokenizer at once, its weights on demand."""
+
+import hashlib
+import importlib.util
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ehrlens.errors import InputError
+from ehrlens.llm.loading import hub_errors
+
+UNSTATED_CONTEXT = 2048
+
+
+class Checkpoint:
+    def __init__(self, name: str, revision: str | None, device: torch.device, dtype: torch.dtype, four_bit: bool):
+        import transformers
+
+        if four_bit and importlib.util.find_spec("bitsandbytes") is None:
+            raise InputError("4-bit loading needs bitsandbytes. Install it with `pip install 'ehrlens[4bit]'`.")
+        self.name, self.device, self.dtype, self.four_bit = name, device, dtype, four_bit
+        self._commit = None
+        if not Path(name).is_dir():
+            # Pin the commit, so that weights loaded later belong to this config and tokenizer.
+            with hub_errors(name):
+                self._commit = Path(transformers.utils.cached_file(name, "config.json", revision=revision)).parent.name
+        elif not (Path(name) / "config.json").is_file():
+            raise InputError(f"Cannot load the model {name!r}: the folder has no config.json.")
+        self.config = self._read(transformers.AutoConfig)
+        self.tokenizer = self._read(transformers.AutoTokenizer)
+        if len(self.tokenizer) <= len(self.tokenizer.added_tokens_decoder) + 1:
+            raise InputError(f"Cannot load the model {name!r}: it has no tokenizer files.")
+
+    @property
+    def context(self) -> int | None:
+        """The longest input that the model says it takes."""
+        config = self.config.get_text_config()
+        stated = [getattr(config, name, None) for name in ("max_position_embeddings", "n_positions", "max_seq_len")]
+        stated.append(self.tokenizer.model_max_length)  # A huge number when it is not set.
+        return next((length for length in stated if length and 0 < length < 10**9), None)
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """What determines the model's outputs."""
+        return {"revision": self._commit or self._contents(), "dtype": str(self.dtype), "four_bit": self.four_bit}
+
+    def load_network(self) -> Any:
+        import transformers
+
+        options: dict[str, Any] = {"dtype": self.dtype, "device_map": {"": self.device}}
+        if self.four_bit:
+            options["quantization_config"] = transformers.BitsAndBytesConfig(
+                load_in_4bit=True,
+                bnb_4bit_quant_type="nf4",
+                bnb_4bit_use_double_quant=True,
+                bnb_4bit_compute_dtype=torch.bfloat16,
+            )
+        seq2seq = self.config.is_encoder_decoder
+        network, report = self._read(
+            transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM,
+            output_loading_info=True,
+            **options,
+        )
+        # Transformers would fill missing weights at random, and would run an encoder such as BERT's as if causal.
+        encoder_only = not seq2seq and type(self.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        if report["missing_keys"] or (encoder_only and not getattr(self.config, "is_decoder", False)):
+            raise InputError(f"{self.name!r} is not a whole causal or encoder-decoder language model.")
+        _project_in_float32(network.get_output_embeddings())
+        return network.eval().requires_grad_(False)
+
+    def _read(self, kind: Any, **options: Any) -> Any:
+        with hub_errors(self.name):
+            return kind.from_pretrained(self.name, revision=self._commit, trust_remote_code=False, **options)
+
+    def _contents(self) -> str:
+        contents = hashlib.sha256()
+        for path in sorted(Path(self.name).iterdir()):
+            if path.is_file() and not path.name.startswith("."):
+                with path.open("rb") as file:
+                    contents.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+        return contents.hexdigest()
+
+
+def _project_in_float32(head: torch.nn.Module) -> None:
+    """In bfloat16, logits move in steps of 1/16 or more, and rankings tie."""
+    for name, parameter in list(head.named_parameters(recurse=False)):
+        setattr(head, name, torch.nn.Parameter(parameter.float()))  # A new parameter: the embeddings may share the old.
+    head.register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))

@@ -1,0 +1,197 @@
+"""The engine's face: `load`, then `score` or `generate`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from ehrlens.errors import InputError
+from ehrlens.llm.checkpoint import UNSTATED_CONTEXT, Checkpoint
+from ehrlens.llm.loading import pick_device, pick_dtype
+from ehrlens.llm.packed import PackedRunner, can_pack
+from ehrlens.llm.padded import CausalRunner, Seq2SeqRunner
+from ehrlens.llm.prompts import Prompter
+from ehrlens.llm.shards import Shards, digest
+from ehrlens.llm.work import Runner, Scoring, Writing
+
+TOKEN_BUDGET = 8192
+PROMPTS_TOKENISED_AT_ONCE = 64
+
+
+def load(
+    name: str | Path,
+    dtype: str | torch.dtype = "auto",
+    *,
+    device: str = "auto",
+    four_bit: bool = False,
+    revision: str | None = None,
+    template: str | None = None,
+    context: int | None = None,
+    cache: str | Path | None = None,
+    token_budget: int | None = None,
+) -> "Model":
+    """Open a causal or encoder-decoder model by hub name or folder. Its weights load when first needed."""
+    for option, value in {"context": context, "token_budget": token_budget}.items():
+        if value is not None:
+            _require_positive(option, value)
+    place = pick_device(device)
+    checkpoint = Checkpoint(str(name), revision, place, pick_dtype(dtype, place), four_bit)
+    limit = min(filter(None, [context, checkpoint.context]), default=UNSTATED_CONTEXT)
+    return Model(checkpoint, template, limit, None if cache is None else Path(cache), token_budget or TOKEN_BUDGET)
+
+
+class Model:
+    """A language model. With `chat=True`, each prompt is a user's message: plain text, put in the template."""
+
+    def __init__(
+        self, checkpoint: Checkpoint, template: str | None, context: int, cache: Path | None, token_budget: int
+    ) -> None:
+        self.context = context
+        self.is_encoder_decoder: bool = checkpoint.config.is_encoder_decoder
+        self._checkpoint = checkpoint
+        self._prompter = Prompter(checkpoint.tokenizer, template)
+        self._cache = cache
+        self._token_budget = token_budget
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._prompter.plain(text))
+
+    def room(self, chat: bool = True) -> int:
+        """The context, less the tokens that are put around a prompt."""
+        return self.context - len(self._prompter.tokens(["a"], chat)[0]) + self.count_tokens("a")
+
+    def score(self, prompts: Iterable[str], choices: Iterable[str], *, chat: bool = False) -> np.ndarray:
+        """The summed log-probability of each choice's tokens: a row per prompt, a column per choice."""
+        prompts, choices = _texts("prompts", prompts), _texts("choices", choices)
+        if not choices or not all(choices):
+            raise InputError("Scoring needs at least one choice, and no choice may be empty.")
+        keys = {prompt: [digest(choice, digest(prompt)) for choice in choices] for prompt in prompts}
+
+        def compute(pending: list[str]) -> Iterator[dict[bytes, float]]:
+            work = (
+                scoring
+                for prompt, tokens in self._tokenise(pending, chat)
+                for scoring in self._scorings(prompt, tokens, dict(zip(keys[prompt], choices, strict=True)), chat)
+            )
+            for scores in self._runner.score(work):
+                if np.isnan(list(scores.values())).any():
+                    raise InputError(f"{self._checkpoint.name!r} gave NaN scores. Try the precision float32.")
+                yield scores
+
+        results = self._results({"task": "score"}, chat, keys, compute)
+        rows = [[results[key] for key in keys[prompt]] for prompt in prompts]
+        return np.array(rows, dtype=np.float64).reshape(len(prompts), len(choices))
+
+    def generate(self, prompts: Iterable[str], max_new_tokens: int = 100, *, chat: bool = False) -> list[str]:
+        """Each prompt's greedy continuation, up to an end token, `max_new_tokens` or the end of the context."""
+        prompts = _texts("prompts", prompts)
+        _require_positive("max_new_tokens", max_new_tokens)
+        keys = {prompt: [digest(prompt)] for prompt in prompts}
+        tokenizer = self._checkpoint.tokenizer
+
+        def limit(tokens: list[int]) -> int:
+            # The last token written is never read, so it needs no place in the context.
+            return min(max_new_tokens, self.context if self.is_encoder_decoder else self.context + 1 - len(tokens))
+
+        def compute(pending: list[str]) -> Iterator[dict[bytes, str]]:
+            work = (Writing(keys[prompt][0], tokens, limit(tokens)) for prompt, tokens in self._tokenise(pending, chat))
+            ends = self._network.generation_config.eos_token_id
+            ends = tokenizer.eos_token_id if ends is None else ends
+            for written in self._runner.generate(work, set(ends) if isinstance(ends, list) else {ends} - {None}):
+                yield {key: tokenizer.decode(tokens, skip_special_tokens=True) for key, tokens in written.items()}
+
+        settings = {"task": "generate", "max_new_tokens": max_new_tokens, "context": self.context}
+        results = self._results(settings, chat, keys, compute)
+        return [results[keys[prompt][0]] for prompt in prompts]
+
+    @cached_property
+    def _network(self) -> Any:
+        return self._checkpoint.load_network()
+
+    @cached_property
+    def _runner(self) -> Runner:
+        if self.is_encoder_decoder:
+            return Seq2SeqRunner(self._network, self._token_budget, self._prompter.start_tokens)
+        kind = PackedRunner if can_pack(self._checkpoint.config) else CausalRunner
+        return kind(self._network, self._token_budget)
+
+    def _results(
+        self,
+        settings: dict[str, Any],
+        chat: bool,
+        keys: dict[str, list[bytes]],
+        compute: Callable[[list[str]], Iterator[dict[bytes, Any]]],
+    ) -> dict[bytes, Any]:
+        """A result for each of each prompt's keys: from the cache, or else computed and put there."""
+        wanted = {key for own in keys.values() for key in own}
+        shards, results = None, {}
+        if self._cache is not None:
+            frame = digest(self._prompter.frame).hex() if chat else None
+            shards = Shards(self._cache, {**self._checkpoint.identity, **settings, "template": frame})
+            results = shards.find(wanted)
+        pending = [prompt for prompt, own in keys.items() if not all(key in results for key in own)]
+        if not pending:
+            return results
+        try:
+            with tqdm(desc=settings["task"], total=len(wanted), initial=len(results), mininterval=1, delay=2) as bar:
+                for computed in compute(pending):
+                    fresh = {key: value for key, value in computed.items() if key not in results}
+                    results.update(fresh)
+                    bar.update(len(fresh))
+                    if shards:
+                        shards.add(fresh)
+        finally:
+            if shards:
+                shards.save()
+        return results
+
+    def _tokenise(self, prompts: list[str], chat: bool) -> Iterator[tuple[str, list[int]]]:
+        """Prompts and their tokens, a few at a time. Sorted as text, prompts with a common prefix are neighbours."""
+        ordered = sorted(prompts) if can_pack(self._checkpoint.config) else sorted(prompts, key=len, reverse=True)
+        for start in range(0, len(ordered), PROMPTS_TOKENISED_AT_ONCE):
+            some = ordered[start : start + PROMPTS_TOKENISED_AT_ONCE]
+            for prompt, tokens in zip(some, self._prompter.tokens(some, chat), strict=True):
+                self._require_fit(tokens)
+                yield prompt, tokens
+
+    def _scorings(self, prompt: str, tokens: list[int], choices: dict[bytes, str], chat: bool) -> list[Scoring]:
+        """The readings that score the choices. Those that differ only in their last token need just one."""
+        texts = list(choices.values())
+        if self.is_encoder_decoder:
+            pairs = [(tokens, self._prompter.encode(choice)) for choice in texts]
+        else:
+            pairs = self._prompter.join(prompt, tokens, texts, chat)
+        scorings: dict[tuple[int, ...], Scoring] = {}
+        for key, (before, choice) in zip(choices, pairs, strict=True):
+            if not choice:
+                raise InputError(f"The choice {choices[key]!r} has no tokens in {self._checkpoint.name!r}.")
+            read = before if self.is_encoder_decoder else before + choice[:-1]
+            self._require_fit(before)
+            self._require_fit(read)
+            group = () if self.is_encoder_decoder else (len(choice), *read)
+            scorings.setdefault(group, Scoring(read, {})).choices[key] = choice
+        return list(scorings.values())
+
+    def _require_fit(self, tokens: list[int]) -> None:
+        if not tokens:
+            raise InputError(f"A prompt is empty or blank, and {self._checkpoint.name!r} adds no start token.")
+        if len(tokens) > self.context:
+            raise InputError(
+                f"A prompt needs {len(tokens)} tokens, but the context of {self._checkpoint.name!r} is {self.context}."
+            )
+
+
+def _texts(name: str, values: Iterable[str]) -> list[str]:
+    texts = list(values)
+    if isinstance(values, str) or not all(isinstance(text, str) for text in texts):
+        raise TypeError(f"{name} must be a list of strings")
+    return texts
+
+
+def _require_positive(name: str, value: int) -> None:
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{name} must be a whole number above 0, not {value!r}.")
