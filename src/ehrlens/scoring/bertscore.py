@@ -1,0 +1,69 @@
+"""BERTScore F1 from the bert-score package's parts, without IDF weights or rescaling."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+from bert_score import utils
+from transformers import AutoConfig, AutoTokenizer
+
+from ehrlens.errors import InputError
+from ehrlens.llm.loading import hub_errors, pick_device
+
+TOKENS_PER_BATCH = 512
+USUAL_CONTEXT = 512
+
+
+def bertscore_f1(pairs: Sequence[tuple[str, str]], model_name: str, layer: int) -> list[float]:
+    """F1, from 0 to 1, of each (answer, gold). A blank answer scores 0 and an identical one 1, without the model."""
+    tokenizer = _load_tokenizer(model_name, layer)
+    pairs = [(answer.strip(), gold.strip()) for answer, gold in pairs]
+    differing = {(answer, gold) for answer, gold in pairs if answer and gold and answer != gold}
+    encoded = _encode({text for pair in differing for text in pair}, tokenizer, model_name, layer) if differing else {}
+
+    def f1(answer: str, gold: str) -> float:
+        if (answer, gold) not in differing:
+            return float(bool(answer) and answer == gold)
+        # greedy_cos_idf normalises its arguments in place.
+        _, _, score = utils.greedy_cos_idf(*(part.clone() for part in (*encoded[gold], *encoded[answer])))
+        return min(max(score.item(), 0.0), 1.0)
+
+    return [f1(answer, gold) for answer, gold in pairs]
+
+
+def _load_tokenizer(model_name: str, layer: int) -> Any:
+    with hub_errors(model_name):
+        config = AutoConfig.from_pretrained(model_name)
+        # bert-score asks for RoBERTa's prefix space in `encode`, where transformers 5 ignores it.
+        spacing = {"add_prefix_space": True} if config.model_type in ("roberta", "gpt2", "bart") else {}
+        tokenizer = AutoTokenizer.from_pretrained(model_name, **spacing)
+    if not 0 <= layer <= config.num_hidden_layers:
+        raise InputError(f"BERTScore cannot use layer {layer}: {model_name} has {config.num_hidden_layers} layers.")
+    if tokenizer.model_max_length > 1_000_000:  # the tokenizer states no limit
+        tokenizer.model_max_length = USUAL_CONTEXT
+    return tokenizer
+
+
+def _encode(texts: set[str], tokenizer: Any, model_name: str, layer: int) -> dict[str, list[torch.Tensor]]:
+    """Each text's embeddings, mask and token weights, as a batch of one."""
+    device = pick_device()
+    with hub_errors(model_name):
+        model = utils.get_model(model_name, layer).to(device, torch.float32)
+    weights = defaultdict(lambda: 1.0, {tokenizer.cls_token_id: 0.0, tokenizer.sep_token_id: 0.0})
+    lengths = {text: len(utils.sent_encode(tokenizer, text)) for text in texts}
+    encoded = {}
+    for batch in _batches(lengths):
+        parts = [part.cpu() for part in utils.get_bert_embedding(batch, model, tokenizer, weights, device=device)]
+        for row, text in enumerate(batch):
+            encoded[text] = [part[row : row + 1, : lengths[text]] for part in parts]
+    return encoded
+
+
+def _batches(lengths: dict[str, int]) -> Iterator[list[str]]:
+    """Texts of like length. The package's own batches of 64 are mostly padding when a few answers are long."""
+    waiting = sorted(lengths, key=lambda text: (-lengths[text], text))
+    while waiting:
+        size = max(1, TOKENS_PER_BATCH // lengths[waiting[0]])
+        yield waiting[:size]
+        waiting = waiting[size:]
