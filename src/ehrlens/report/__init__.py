@@ -1,0 +1,1 @@
+"""Scores shown to people: a table for the terminal, and report.html."""

@@ -1,0 +1,109 @@
+"""The scores arranged for reading: a board for each task, with its experiments best first."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+SETTINGS = ("model", "features", "layout", "instruction", "demos", "shots", "tuned")
+# In the order of the columns. A task is sorted by the first that it has.
+METRIC_TITLES = {
+    "rouge1": "ROUGE-1",
+    "bertscore": "BERTScore",
+    "exact": "Exact",
+    "map": "MAP",
+    "recall@100": "Recall@100",
+    "ndcg@10": "nDCG@10",
+}
+SMALL_N = 100
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    experiment: str
+    method: str
+    settings: list[str]  # those that set it apart from the task's other experiments
+    scores: dict[str, Score]  # by metric title
+
+    @property
+    def n(self) -> str:
+        counts = sorted(score.n for score in self.scores.values())
+        return f"{counts[0]:,}" if counts[0] == counts[-1] else f"{counts[0]:,}-{counts[-1]:,}"
+
+    @property
+    def is_small(self) -> bool:
+        return any(score.n < SMALL_N for score in self.scores.values())
+
+
+@dataclass(frozen=True)
+class Board:
+    task: str
+    metrics: list[str]  # titles
+    shared: list[str]  # the settings of every experiment
+    entries: list[Entry]
+
+    @property
+    def is_small(self) -> bool:
+        return any(entry.is_small for entry in self.entries)
+
+
+def leaderboards(scores: pd.DataFrame) -> list[Board]:
+    return [_board(task, rows) for task, rows in scores.groupby("task")] if len(scores) else []
+
+
+def _board(task: str, scores: pd.DataFrame) -> Board:
+    present = list(scores["metric"].unique())
+    titles = {metric: METRIC_TITLES.get(metric, metric) for metric in (*METRIC_TITLES, *present) if metric in present}
+    metrics = list(titles.values())
+
+    experiments = scores.drop_duplicates("experiment").set_index("experiment")
+    experiments["model"] = experiments["model"].map(_short_names(experiments["model"].dropna()))
+    worded = {name: _in_words(row) for name, row in experiments.iterrows()}
+    shared = [word for word in next(iter(worded.values())) if all(word in words for words in worded.values())]
+    looks = {name: (experiments.at[name, "method"], *words) for name, words in worded.items()}
+    lookalikes = Counter(looks.values())
+
+    entries = []
+    for name, rows in scores.groupby("experiment"):
+        settings = [word for word in worded[name] if word not in shared]
+        if lookalikes[looks[name]] > 1:
+            settings.append(name)
+        by_title = {titles[row.metric]: Score(row.value, row.low, row.high, int(row.n)) for row in rows.itertuples()}
+        entries.append(Entry(name, experiments.at[name, "method"], settings, by_title))
+    entries.sort(key=lambda entry: [-entry.scores[title].value if title in entry.scores else 1 for title in metrics])
+    return Board(task, metrics, shared, entries)
+
+
+def _short_names(models: Iterable[str]) -> dict[str, str]:
+    """Each model without its owner or folder, unless another would then have the same name."""
+    short = {model: model.rstrip("/").rpartition("/")[2] for model in models}
+    uses = Counter(short.values())
+    return {model: name if uses[name] == 1 else model for model, name in short.items()}
+
+
+def _in_words(experiment: pd.Series) -> list[str]:
+    """The settings that apply, each worded to make sense without a heading. Those that are off go unsaid."""
+    words = (_worded(setting, experiment[setting]) for setting in SETTINGS if pd.notna(experiment[setting]))
+    return list(filter(None, words))
+
+
+def _worded(setting: str, value: Any) -> str:
+    match setting:
+        case "demos":
+            return "" if value == "none" else f"{value} demos"
+        case "shots":
+            return f"{int(value)}-shot" if value else ""
+        case "tuned":
+            return "tuned" if value else ""
+        case _:
+            return str(value)

@@ -1,0 +1,45 @@
+"""The scores as plain text."""
+
+import io
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from ehrlens.report.leaderboard import SMALL_N, Board, Score, leaderboards
+
+WIDTH = 100
+METRICS_ON_ONE_LINE = 3
+
+
+def scores_table(scores: pd.DataFrame) -> str:
+    """A table for each task, best experiment first, at most 100 columns wide."""
+    boards = leaderboards(scores)
+    if not boards:
+        return "No experiment was scored.\n"
+    text = io.StringIO()
+    console = Console(file=text, width=WIDTH, color_system=None, markup=False, emoji=False, force_jupyter=False)
+    for board in boards:
+        console.print(_table(board))
+        console.print()
+    console.print("Means from 0 to 100, with 95% bootstrap intervals.")
+    if any(board.is_small for board in boards):
+        console.print(f"* Fewer than {SMALL_N} questions: differences may be chance.")
+    return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
+
+
+def _table(board: Board) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column(board.task, overflow="fold")
+    for title in (*board.metrics, "n"):
+        table.add_column(title, justify="right", no_wrap=True)
+    gap = " " if len(board.metrics) <= METRICS_ON_ONE_LINE else "\n"
+    for entry in board.entries:
+        cells = [_cell(entry.scores.get(title), gap) for title in board.metrics]
+        table.add_row(", ".join([entry.method, *entry.settings]), *cells, entry.n + "*" * entry.is_small)
+    return table
+
+
+def _cell(score: Score | None, gap: str) -> str:
+    return f"{score.value:.1f}{gap}[{score.low:4.1f}, {score.high:4.1f}]" if score else "-"
