@@ -21,7 +21,7 @@ _LASTING_TRAITS = ("insurance", "language", "religion", "marital_status", "ethni
 
 
 def draw_people(rng: Generator, subject_ids: np.ndarray, hadm_ids: np.ndarray) -> tuple[Rows, Rows]:
-    """Patients, who take the first of `subject_ids`, and a stay for each of `hadm_ids`, in order of patient and time."""
+    """Patients, who take the first of `subject_ids`, and a stay for each of `hadm_ids`, by patient and time."""
     patients = _draw_patients(rng, subject_ids, len(hadm_ids))
     counts = patients["stay_count"]
     stays = take(patients, np.repeat(np.arange(len(counts)), counts))
