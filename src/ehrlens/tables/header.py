@@ -4,7 +4,7 @@ import csv
 import gzip
 import re
 import zlib
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -24,6 +24,7 @@ class Header:
     names: list[str]  # in lower case, with underscores
     separator: str = ","
     lines_to_skip: int = 0  # up to the first row of data
+    numeric: frozenset[str] = frozenset()  # the columns that a parquet file stores as numbers
 
 
 def is_parquet(path: Path) -> bool:
@@ -37,7 +38,7 @@ def is_gzip(path: Path) -> bool:
 def find_header(path: Path, wanted: Set[str]) -> Header:
     """The line near the top that names most of `wanted`. If none names any, the first line is data."""
     if is_parquet(path):
-        return Header([_plain(name) for name in _parquet_names(path)])
+        return _parquet_header(path)
     candidates = [
         Header([_plain(cell) for cell in next(csv.reader([line], delimiter=separator))], separator, number)
         for number, line in enumerate(_first_lines(path), start=1)
@@ -63,26 +64,32 @@ def _plain(name: str) -> str:
 
 
 def _first_lines(path: Path) -> list[str]:
-    try:
-        with (gzip.open if is_gzip(path) else open)(path, "rt", encoding="utf-8-sig") as file:
-            lines = list(islice(iter(lambda: file.readline(LONGEST_LINE), ""), LINES_SEARCHED))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (OSError, EOFError, zlib.error) as error:
-        _refuse_lfs_pointer(path)
-        raise InputError(f"Cannot read {path}: {error}") from error
+    lines = list(islice(read_lines(path), LINES_SEARCHED))
     _refuse_lfs_pointer(path)
     if not lines:
         raise InputError(f"{path} is empty.")
     return lines
 
 
-def _parquet_names(path: Path) -> list[str]:
+def read_lines(path: Path) -> Iterator[str]:
     try:
-        return list(pq.read_schema(path).names)
+        with (gzip.open if is_gzip(path) else open)(path, "rt", encoding="utf-8-sig") as file:
+            yield from iter(lambda: file.readline(LONGEST_LINE), "")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        _refuse_lfs_pointer(path)
+        raise InputError(f"Cannot read {path}: {error}") from error
+
+
+def _parquet_header(path: Path) -> Header:
+    try:
+        schema = pq.read_schema(path)
     except (OSError, pa.ArrowException) as error:
         _refuse_lfs_pointer(path)
         raise InputError(f"Cannot read {path}: {error}") from error
+    numeric = [field.name for field in schema if pa.types.is_integer(field.type) or pa.types.is_floating(field.type)]
+    return Header([_plain(name) for name in schema.names], numeric=frozenset(map(_plain, numeric)))
 
 
 def _refuse_lfs_pointer(path: Path) -> None:

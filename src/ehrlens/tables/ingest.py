@@ -10,8 +10,9 @@ from ehrlens.errors import InputError
 from ehrlens.tables.columns import columns_of
 from ehrlens.tables.conventions import REASONS, Conventions, conventions_named
 from ehrlens.tables.editions import MIMIC_III, MIMIC_IV, NAMES, Field, headers
+from ehrlens.tables.faults import IrregularLinesError, blaming, copy_with_regular_lines
 from ehrlens.tables.header import find_header
-from ehrlens.tables.reader import blaming, create_view, literal
+from ehrlens.tables.reader import create_view, literal
 from ehrlens.tables.sources import find_names, find_sources
 
 MEMORY_LIMIT = "2GB"
@@ -41,12 +42,17 @@ def ingest(
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as temporary:
         scratch = Path(temporary)
-        with _connect(scratch, rules, threads) as db:
-            _open_sources(db, paths, names_path)
-            _write_demographic(db, paths, rules, scratch)
-            for table in _EVENTS:
-                _write_events(db, table, paths, rules, scratch)
-            _copy(db, "FROM counts", scratch / "counts.parquet")
+        stand_ins: dict[Path, Path] = {}
+        while True:
+            try:
+                with _connect(scratch, rules, threads) as db:
+                    _open_sources(db, paths, names_path, stand_ins)
+                    _write_all(db, paths, rules, scratch)
+                break
+            except IrregularLinesError as error:
+                if error.path in stand_ins:
+                    raise
+                stand_ins[error.path] = copy_with_regular_lines(error.path, scratch / f"{len(stand_ins)}.csv")
         target.mkdir(exist_ok=True)
         for file in scratch.glob("*.parquet"):
             file.replace(target / file.name)
@@ -75,12 +81,14 @@ def _edition(patients: Path) -> dict[str, list[Field]]:
     return MIMIC_IV if (in_iv - in_iii) & set(header.names) else MIMIC_III
 
 
-def _open_sources(db: duckdb.DuckDBPyConnection, paths: dict[str, Path], names: Path | None) -> None:
+def _open_sources(
+    db: duckdb.DuckDBPyConnection, paths: dict[str, Path], names: Path | None, stand_ins: dict[Path, Path]
+) -> None:
     """Check every header before the slow work starts."""
     for source, fields in _edition(paths["patients"]).items():
-        create_view(db, f"raw_{source}", paths[source], fields)
+        create_view(db, f"raw_{source}", paths[source], fields, stand_ins.get(paths[source]))
     if names:
-        create_view(db, "raw_names", names, NAMES, has_header=False)
+        create_view(db, "raw_names", names, NAMES, stand_ins.get(names), has_header=False)
         _load_lookup(db, "names", "raw_names", "subject_id", names)
     else:
         db.execute("CREATE TABLE names (subject_id INTEGER, name VARCHAR)")
@@ -105,6 +113,13 @@ def _refuse_conflicts(db: duckdb.DuckDBPyConnection, table: str, key: str, path:
     if conflict:
         where = " and ".join(f"{column} {value}" for column, value in zip(key.split(", "), conflict, strict=True))
         raise InputError(f"{path} has rows that differ but share {where}. Keep one of them.")
+
+
+def _write_all(db: duckdb.DuckDBPyConnection, paths: dict[str, Path], rules: Conventions, out: Path) -> None:
+    _write_demographic(db, paths, rules, out)
+    for table in _EVENTS:
+        _write_events(db, table, paths, rules, out)
+    _copy(db, "FROM counts", out / "counts.parquet")
 
 
 def _write_demographic(db: duckdb.DuckDBPyConnection, paths: dict[str, Path], rules: Conventions, out: Path) -> None:

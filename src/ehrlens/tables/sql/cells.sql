@@ -13,23 +13,24 @@ CREATE MACRO tidy(cell) AS
     CASE WHEN cell < '!' OR suffix(cell, ' ') THEN nullif(stripped(cell), '') ELSE cell END;
 
 -- MIMIC has drug names that end in a space, and MIMICSQL's gold keeps it.
-CREATE MACRO as_text(cell, header) AS CASE WHEN cell < '!' AND stripped(cell) = '' THEN NULL ELSE cell END;
+-- So text is trimmed only in a file that pads its cells throughout.
+CREATE MACRO as_text(cell, header, padded) AS CASE WHEN padded THEN tidy(cell) WHEN tidy(cell) NOTNULL THEN cell END;
+CREATE MACRO as_verbatim(cell, header, padded) AS CASE WHEN padded THEN tidy(cell) ELSE cell END;
 CREATE MACRO as_code(cell, header) AS upper(nullif(stripped(cell), ''));
-CREATE MACRO as_verbatim(cell, header) AS nullif(cell, '');
 
--- A plain cast would round 1.6 to 2.
+-- A plain cast would round 1.6 to 2, and 1e-1 to 0.
 CREATE MACRO as_integer(cell, header) AS coalesce(
-    CASE WHEN NOT contains(cell, '.') THEN try_cast(cell AS INTEGER) END,
+    CASE WHEN NOT contains(cell, '.') AND NOT contains(cell, '-') THEN try_cast(cell AS INTEGER) END,
     CASE WHEN cell IS NOT NULL THEN coalesce(
         try_cast(regexp_extract(cell, '^[\s\x{a0}]*(\d+)([.,]00?)?[\s\x{a0}]*$', 1) AS INTEGER),
-        try_cast(replace(regexp_extract(cell, '^\s*([1-9]\d{0,2}(,\d{3})+)\s*$', 1), ',', '') AS INTEGER),
-        CASE WHEN NOT is_missing(cell) THEN refuse(cell, header, 'is not a whole number below 2,147,483,648.') END
+        try_cast(regexp_replace(regexp_extract(cell, '^ ?[1-9]\d{0,2}([, \x{a0}]\d{3})+$'), '\D', '', 'g') AS INTEGER),
+        CASE WHEN NOT is_missing(cell) THEN refuse(cell, header, 'is not a whole number from 0 to 2147483647.') END
     ) END
 );
 
 CREATE MACRO as_flag(cell, header) AS CASE
-    WHEN lower(stripped(cell)) IN ('1', '1.0', 'true', 't', 'yes', 'y') THEN 1
-    WHEN lower(stripped(cell)) IN ('0', '0.0', 'false', 'f', 'no', 'n') THEN 0
+    WHEN try_cast(cell AS DOUBLE) = 1 OR lower(stripped(cell)) IN ('true', 't', 'yes', 'y') THEN 1
+    WHEN try_cast(cell AS DOUBLE) = 0 OR lower(stripped(cell)) IN ('false', 'f', 'no', 'n') THEN 0
     WHEN NOT is_missing(cell) THEN refuse(cell, header, 'is neither 0 nor 1.')
 END;
 
@@ -48,7 +49,7 @@ END;
 CREATE MACRO finite(number) AS CASE WHEN isfinite(number) THEN number END;
 
 CREATE MACRO as_number(cell, header, decimal_comma) AS coalesce(
-    CASE WHEN cell < ':' THEN try_cast(cell AS DOUBLE) END, -- "inf" and "nan" sort after the digits
+    finite(try_cast(cell AS DOUBLE)),
     CASE WHEN cell IS NOT NULL AND NOT is_missing(cell) THEN coalesce(
         finite(try_cast(CASE
             WHEN decimal_comma THEN replace(stripped(cell), ',', '.')
@@ -56,7 +57,7 @@ CREATE MACRO as_number(cell, header, decimal_comma) AS coalesce(
                 THEN replace(cell, ',', '')
             ELSE stripped(cell)
         END AS DOUBLE)),
-        refuse(cell, header, 'is not a number, or its comma could mean two things. Write it as 1234.5.')
+        refuse(cell, header, 'is not a plain number. Write it as 1234.5.')
     ) END
 );
 
@@ -82,8 +83,10 @@ CREATE MACRO other_time(cell, day_first) AS CASE
         WHEN day_first THEN parse_time(cell, '%d %m %Y')
         WHEN NOT day_first THEN parse_time(cell, '%m %d %Y')
     END
-    WHEN regexp_matches(cell, '^\d\d? \pL+ \d{4}') THEN coalesce(parse_time(cell, '%d %b %Y'), parse_time(cell, '%d %B %Y'))
-    WHEN regexp_matches(cell, '^\pL+ \d\d? \d{4}') THEN coalesce(parse_time(cell, '%b %d %Y'), parse_time(cell, '%B %d %Y'))
+    WHEN regexp_matches(cell, '^\d\d? \pL+ \d{4}')
+        THEN coalesce(parse_time(cell, '%d %b %Y'), parse_time(cell, '%d %B %Y'))
+    WHEN regexp_matches(cell, '^\pL+ \d\d? \d{4}')
+        THEN coalesce(parse_time(cell, '%b %d %Y'), parse_time(cell, '%B %d %Y'))
 END;
 
 CREATE MACRO as_time(cell, header, day_first) AS coalesce(
@@ -93,3 +96,5 @@ CREATE MACRO as_time(cell, header, day_first) AS coalesce(
         refuse(cell, header, 'is not a date, or could be more than one. Write it as YYYY-MM-DD HH:MM:SS.')
     ) END
 );
+
+CREATE MACRO unanimous(vote) AS CASE WHEN min(vote) = max(vote) THEN min(vote) END;
