@@ -64,6 +64,11 @@ def test_words_for_nothing_are_text(raw, word):
     assert (word, word, word) in pick(tables["prescriptions"], "drug", "route", "drug_dose")
 
 
+def test_stray_spaces_survive_only_where_mimicsql_has_them(raw):
+    raw.add("prescriptions", drug="Senna ", drug_type=" BASE ", route=" ")
+    assert ("Senna ", "BASE", None) in pick(raw.save().ingest()["prescriptions"], "drug", "drug_type", "route")
+
+
 def test_complete_keeps_and_counts_imperfect_rows(raw):
     tables = raw.save().ingest()
     assert pick(tables["diagnoses"], "icd_code", "short_title") == [("4280", "CHF NOS"), ("6009", None)]
@@ -118,7 +123,8 @@ def test_conflicting_keys_are_refused(raw, source, change, key):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,Ann O'Neil\n2,Bo Li\n", "\ufeff1,Ann O'Neil\r\n2,Bo Li", "SUBJECT_ID;NAME\n1; Ann O'Neil\n2; Bo Li\n"]
+    "text",
+    ["1,Ann O'Neil\n2,Bo\xa0Li\n", "\ufeff1,Ann O'Neil\r\n2,Bo Li", "SUBJECT_ID;NAME\n1; Ann O'Neil\n2; Bo Li\n"],
 )
 def test_names_come_from_the_argument_or_else_the_folder(raw, tmp_path, text):
     assert pick(raw.save().ingest()["demographic"], "name") == [(None,), (None,)]

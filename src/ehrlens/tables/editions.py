@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 # Each kind has a macro `as_<kind>` in sql/cells.sql.
-Kind = Literal["text", "code", "reading", "verbatim", "integer", "number", "flag", "time"]
+Kind = Literal["text", "name", "phrase", "code", "reading", "verbatim", "integer", "number", "flag", "time"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ MIMIC_III = {
         *_KEYS,
         *_fields("time", "admittime dischtime"),
         *_fields("text", "admission_type admission_location discharge_location insurance language"),
-        *_fields("text", "religion marital_status ethnicity diagnosis"),
+        *_fields("text", "religion marital_status ethnicity"),
+        *_fields("phrase", "diagnosis"),
         *_fields("flag", "hospital_expire_flag"),
     ],
     "patients": [
@@ -49,7 +50,8 @@ MIMIC_III = {
         *_fields("integer", "icustay_id"),
         Field("starttime", "time", "startdate"),
         Field("endtime", "time", "enddate"),
-        *_fields("text", "drug_type drug formulary_drug_cd route"),
+        *_fields("text", "drug_type formulary_drug_cd route"),
+        *_fields("phrase", "drug"),
         *_fields("reading", "dose_val_rx"),
         *_fields("verbatim", "dose_unit_rx"),
     ],
@@ -79,7 +81,7 @@ MIMIC_IV = {
     for source, fields in MIMIC_III.items()
 }
 
-NAMES = [*_fields("integer", "subject_id"), *_fields("text", "name")]
+NAMES = [*_fields("integer", "subject_id"), *_fields("name", "name")]
 
 
 def headers(fields: list[Field]) -> set[str]:

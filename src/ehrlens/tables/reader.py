@@ -94,7 +94,7 @@ def _habits(db: duckdb.DuckDBPyConnection, text: str, fields: list[Field]) -> di
         "time": day_first,
         "number": decimal_comma,
         "reading": decimal_comma,
-        "text": padded,
+        "phrase": padded,
         "verbatim": padded,
     }
     return {kind: "NULL" if habit is None else str(habit) for kind, habit in found.items()}

@@ -12,10 +12,14 @@ CREATE MACRO is_missing(cell) AS lower(stripped(cell)) IN ('', 'na', 'n/a', '#n/
 CREATE MACRO tidy(cell) AS
     CASE WHEN cell < '!' OR suffix(cell, ' ') THEN nullif(stripped(cell), '') ELSE cell END;
 
--- MIMIC has drug names that end in a space, and MIMICSQL's gold keeps it.
--- So text is trimmed only in a file that pads its cells throughout.
-CREATE MACRO as_text(cell, header, padded) AS CASE WHEN padded THEN tidy(cell) WHEN tidy(cell) NOTNULL THEN cell END;
+CREATE MACRO as_text(cell, header) AS tidy(cell);
+CREATE MACRO as_name(cell, header) AS tidy(nfc_normalize(replace(cell, chr(160), ' ')));
+
+-- MIMIC has drug names and diagnoses that end in a space, and MIMICSQL's gold keeps it.
+-- So these are trimmed only in a file that pads its cells throughout.
+CREATE MACRO as_phrase(cell, header, padded) AS CASE WHEN padded THEN tidy(cell) WHEN tidy(cell) NOTNULL THEN cell END;
 CREATE MACRO as_verbatim(cell, header, padded) AS CASE WHEN padded THEN tidy(cell) ELSE cell END;
+
 CREATE MACRO as_code(cell, header) AS upper(nullif(stripped(cell), ''));
 
 -- A plain cast would round 1.6 to 2, and 1e-1 to 0.
