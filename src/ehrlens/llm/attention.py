@@ -54,6 +54,7 @@ class Pool:
 
     def __init__(self, size: int) -> None:
         self.size = size
+        self.scratch = torch.empty(0, dtype=torch.bfloat16)  # Reused: fresh pages cost as much as the arithmetic.
         self._layers: dict[int, list[torch.Tensor]] = {}
 
     def write(self, layer: int, slots: torch.Tensor, *states: torch.Tensor) -> list[torch.Tensor]:
@@ -132,7 +133,7 @@ def packed_attention(
     attention_mask: None,
     *,
     packing: Packing,
-    scaling: float | None = None,
+    scaling: float,
     sliding_window: int | None = None,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
@@ -143,8 +144,29 @@ def packed_attention(
         if module.layer_idx == packing.last_layer and not any(span.outputs for span in block.spans):
             continue  # No later layer reads these tokens' outputs.
         slots, mask = block.slots_and_mask(sliding_window, query)
-        keys, values = (store.index_select(0, slots).transpose(0, 1)[None] for store in stores)
-        output[:, block.rows] = torch.nn.functional.scaled_dot_product_attention(
-            query[:, :, block.rows], keys, values, mask, scale=scaling, enable_gqa=True
-        ).transpose(1, 2)
+        keys, values = (store.index_select(0, slots).transpose(0, 1) for store in stores)
+        queries = query[0, :, block.rows].unflatten(0, (len(keys), -1))
+        if query.device.type == "cpu" and query.dtype == torch.bfloat16:
+            attended = _attend_by_products(queries, keys, values, mask, scaling, packing.pool)
+        else:
+            keys, values = (states[:, None].expand(-1, queries.shape[1], -1, -1) for states in (keys, values))
+            attended = torch.nn.functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scaling)
+        output[0, block.rows] = attended.flatten(0, 1).transpose(0, 1)
     return output, None
+
+
+def _attend_by_products(
+    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scaling: float, pool: Pool
+) -> torch.Tensor:
+    """Attention as two matrix products, which use a CPU's bfloat16 instructions where the fused kernel may not.
+
+    Queries come as [key head, query head within it, token, dimension], so keys and values are never repeated.
+    """
+    stacked = queries.flatten(1, 2)
+    scores = pool.scratch.resize_(*queries.shape[:3], mask.shape[1])
+    # Softmax ignores a shift. The first key tends to draw the most weight, so taking its score off before the
+    # products are rounded puts the scores that matter near 0, where bfloat16 is finest.
+    shift = torch.bmm(stacked, keys[:, :1].mT).mul_(scaling)
+    torch.sub(mask, shift.view(*queries.shape[:3], 1), out=scores)
+    scores = scores.flatten(1, 2).baddbmm_(stacked, keys.mT, alpha=scaling)
+    return torch.bmm(torch.softmax(scores, -1, out=scores), values).unflatten(1, queries.shape[1:3])

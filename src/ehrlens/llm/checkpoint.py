@@ -67,6 +67,11 @@ class Checkpoint:
         encoder_only = not seq2seq and type(self.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
         if report["missing_keys"] or (encoder_only and not getattr(self.config, "is_decoder", False)):
             raise InputError(f"{self.name!r} is not a whole causal or encoder-decoder language model.")
+        for module in network.modules():
+            # bitsandbytes would repack 4-bit weights for a CPU kernel that it must download, and that takes only
+            # some shapes.
+            if hasattr(module, "support_avx512bf16_for_cpu"):
+                module.support_avx512bf16_for_cpu = False
         _project_in_float32(network.get_output_embeddings())
         return network.eval().requires_grad_(False)
 

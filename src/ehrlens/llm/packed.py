@@ -8,24 +8,23 @@ import torch
 
 from ehrlens.llm.attention import Packing, Pool, Span, cut, packed_attention
 from ehrlens.llm.drafts import Drafter
-from ehrlens.llm.work import Scoring, Writing, shared_length
+from ehrlens.llm.work import Scoring, Writing, positions_depend_on_length, shared_length
 
 Work = TypeVar("Work", Scoring, Writing)
 
 # In these, tokens meet only in plain softmax attention, and take their places from `position_ids`.
-PACKABLE = frozenset(
-    {"gemma", "gemma3_text", "gpt2", "granite", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3", "smollm3"}
-)
+PACKABLE = {
+    *("llama", "mistral", "mixtral", "qwen2", "qwen3", "gemma", "gemma3_text"),
+    *("gpt2", "gpt_neox", "granite", "olmo2", "phi", "phi3", "smollm3"),
+}
 PASS_TOKENS = 1024
 MAX_SEQUENCES = 256
 DRAFT_TOKENS = 64  # In one pass, over all sequences. Beyond this a pass is no longer bound by reading the weights.
 
 
 def can_pack(config: Any) -> bool:
-    rope = str(getattr(config, "rope_parameters", ""))
-    depends_on_length = "dynamic" in rope or "longrope" in rope
     two_way = getattr(config, "use_bidirectional_attention", False)
-    return config.model_type in PACKABLE and not depends_on_length and not two_way
+    return config.model_type in PACKABLE and not positions_depend_on_length(config) and not two_way
 
 
 class PackedRunner:

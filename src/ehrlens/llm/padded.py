@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from ehrlens.llm.work import Scoring, Writing
+from ehrlens.llm.work import Scoring, Writing, positions_depend_on_length
 
 Work = TypeVar("Work", Scoring, Writing)
 MAX_ROWS = 64
@@ -16,13 +16,15 @@ class CausalRunner:
     """Any causal model, whatever its attention or state."""
 
     def __init__(self, network: Any, token_budget: int) -> None:
-        from transformers import GenerationConfig
+        from transformers import DynamicCache, GenerationConfig
 
-        self._network, self._budget = network, token_budget
+        self._network = network
+        self._budget = 0 if positions_depend_on_length(network.config) else token_budget
         # `generate` fills unset options from the model's own, which may sample or penalise.
         network.generation_config = GenerationConfig(eos_token_id=network.generation_config.eos_token_id)
         # Left padding shifts positions and runs through a recurrent state.
-        self._pads_left = "position_ids" in inspect.signature(network.forward).parameters and not network._is_stateful
+        recurrent = any(DynamicCache(config=network.config).is_linear)
+        self._pads_left = "position_ids" in inspect.signature(network.forward).parameters and not recurrent
 
     @torch.inference_mode()
     def score(self, work: Iterable[Scoring]) -> Iterator[dict[bytes, float]]:
@@ -117,7 +119,7 @@ def _batches(work: Iterable[Work], budget: int, size: Callable[[Work], int]) -> 
     """Consecutive items that fit the budget once padded."""
     batch: list[Work] = []
     for item in work:
-        if batch and (len(batch) == MAX_ROWS or (len(batch) + 1) * max(map(size, [*batch, item])) > budget):
+        if batch and (len(batch) == MAX_ROWS or (len(batch) + 1) * max(size(item), *map(size, batch)) > budget):
             yield batch
             batch = []
         batch.append(item)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -37,6 +37,12 @@ class Runner(Protocol):
     def score(self, work: Iterable[Scoring]) -> Iterator[dict[bytes, float]]: ...
 
     def generate(self, work: Iterable[Writing], ends: set[int]) -> Iterator[dict[bytes, list[int]]]: ...
+
+
+def positions_depend_on_length(config: Any) -> bool:
+    """Whether the model rescales every position by the longest in the pass, so that prompts must go alone."""
+    rope = str(getattr(config, "rope_parameters", ""))
+    return "dynamic" in rope or "longrope" in rope
 
 
 def shared_length(first: list[int] | np.ndarray, second: list[int] | np.ndarray) -> int:
