@@ -1,0 +1,42 @@
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.20")
+
+
+configfile: Path(workflow.basedir, "config.yaml")
+
+
+# A config.yaml in the folder that the command is run from overrides the packaged one.
+if Path("config.yaml").is_file():
+
+    configfile: "config.yaml"
+
+
+include: "workflow/rules/common.smk"
+
+
+# Rules name files relative to the results folder, which so keeps Snakemake's record of how they were made.
+workdir: RESULTS
+
+
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/datasets.smk"
+include: "workflow/rules/records.smk"
+include: "workflow/rules/retrieve.smk"
+include: "workflow/rules/inference.smk"
+include: "workflow/rules/scoring.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        "scores.parquet",
+        "report.html",
+        expand("trec/{experiment}.run", experiment=names_of(task="search")),
+        expand("trec/{split}.qrels", split=["train", "dev", "test", "scored"] if names_of(task="search") else []),
+
+
+onsuccess:
+    show_scores()

@@ -1,0 +1,76 @@
+# The defaults. Change them here, in a file given to --configfile, or with --config. docs/configuration.md explains each.
+
+mimic: synthetic # a folder of raw MIMIC files, mimic-iii-demo or mimic-iv-demo
+mimicsql: null # a folder of MIMICSQL's files, or download
+results: results
+conventions: complete # or mimicsql
+seed: 0
+
+synthetic:
+  admissions: 200
+  lab_rows: 60
+
+datasets:
+  pool: 4000
+  patients: 100
+  questions_per_patient: 6 # generated questions only
+  queries: 400 # generated questions only
+
+# The caps keep a run on two cores short. null scores the whole test split.
+ask:
+  questions: 36
+  new_tokens: 100
+search:
+  queries: 30
+  depth: 200
+  first_stage: bm25
+  candidates: 10
+
+# Each entry is a grid: a list stands for all its values.
+experiments:
+  - { task: ask, method: llm, instruction: [plain, guided] }
+  - { task: ask, method: llm, layout: xsep }
+  - { task: search, method: [bm25, dense, llm] }
+
+# What an experiment uses unless it says otherwise.
+model: HuggingFaceTB/SmolLM2-135M-Instruct
+features: all_avg
+layout: txt
+instruction: plain
+
+engine:
+  device: auto
+  dtype: auto
+  four_bit: false
+  context: 4096
+models: {} # by model name: any of the engine's settings, and revision or template
+
+dense:
+  query_encoder: sentence-transformers/all-MiniLM-L6-v2
+  document_encoder: sentence-transformers/all-MiniLM-L6-v2
+  pooling: mean
+  normalise: true
+
+bertscore:
+  model: FacebookAI/roberta-large
+  layer: 17
+
+prompts:
+  ask:
+    instructions:
+      plain: Answer the question from the patient record.
+      guided: |-
+        Answer the question from the patient record, in three steps.
+        1. Work out which fields the question asks for.
+        2. Find each of those fields in the record.
+        3. Copy their values exactly as they are written, and add nothing else.
+    closing: 'Reply with the values alone, as "field: value".'
+  search:
+    instructions:
+      plain: Decide whether the patient in the record is one that the question looks for.
+      guided: |-
+        Decide whether the patient in the record is one that the question looks for, in three steps.
+        1. List the conditions that the question sets.
+        2. Check each condition against the record.
+        3. The patient counts only if every condition holds.
+    closing: Is this patient one of them? Reply Yes or No.

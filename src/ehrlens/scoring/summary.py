@@ -1,5 +1,8 @@
 """Means over questions, with bootstrap intervals."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +20,13 @@ def summarise(per_item: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
         rows.append((metric, values.mean(), *_interval(values, seed), len(values)))
     summary = pd.DataFrame(rows, columns=["metric", "value", "low", "high", "n"])
     return summary.astype({"metric": str, "value": float, "low": float, "high": float, "n": int})
+
+
+def summarise_experiments(settings: list[dict[str, Any]], per_item: Iterable[pd.DataFrame], seed: int) -> pd.DataFrame:
+    """scores.parquet: each experiment's settings beside the summary of its per-item scores."""
+    frames = [summarise(items, seed).assign(**own) for own, items in zip(settings, per_item, strict=True)]
+    scores = pd.concat(frames, ignore_index=True)[[*settings[0], "metric", "value", "low", "high", "n"]]
+    return scores.astype(dict.fromkeys(["model", "features", "layout", "instruction"], "str"))
 
 
 def _interval(values: np.ndarray, seed: int) -> np.ndarray:

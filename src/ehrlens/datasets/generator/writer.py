@@ -1,0 +1,278 @@
+"""Compose whole questions from phrases."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, cast
+
+from ehrlens.datasets.generator.grammar import Grammar, phrases, rules
+from ehrlens.datasets.generator.utterance import Utterance, fill
+from ehrlens.datasets.generator.values import MissingValue, Values
+from ehrlens.query.mentions import UNSUPPORTED, Link, Mention
+from ehrlens.query.plan import AGGREGATES, Intent
+from ehrlens.seeds import draw
+from ehrlens.tables.columns import COLUMNS
+
+Form = Literal["adj", "post", "verb", "bare"]
+
+_KINDS = {name: kind for name, kind in phrases("conditions").items() if name != "rules"}
+_REPEATABLE = ("diagnosis", "drug", "procedure", "lab", "lab_value", "lab_flag", "drug_row")
+_NUMBERS = {"age": "age", "days": "count", "born": "dob_year", "died": "dod_year", "admitted": "admityear"}
+_ONE_VALUED = "marital|language|religion|ethnicity|insurance|admission_type|discharge_location|primary"
+_LISTED = re.compile(rf"\{{(drug|diagnosis|procedure|lab|diagnosis_code|procedure_code|{_ONE_VALUED})\}}")
+_ASKABLE = [c for c in COLUMNS.values() if c.role in ("fact", "reading") or c.id.startswith("demographic")]
+
+
+def for_benchmarks(text: str) -> bool:
+    """Benchmarks use a third of all wordings and the planner trains on the rest, so it never meets its own."""
+    return draw("wording", re.sub(r"\W+", "", text.lower())) < 1 / 3
+
+
+class Writer:
+    def __init__(self, values: Values) -> None:
+        self.values, self.rng = values, values.rng
+        self.grammar = Grammar(self.rng)
+        self._used: set[str] = set()
+        self._unsupported = False
+
+    def write(self, compose: Callable[[], Utterance]) -> Utterance:
+        """Run one of the composing methods below until the tables have every value that it needs."""
+        for _ in range(1000):
+            self._used = set()
+            try:
+                question = compose()
+            except MissingValue:
+                continue
+            return replace(question, text=question.text.rstrip() + self.rng.choice(["", "", "?", "?", "."]))
+        raise MissingValue("the tables are too empty to write questions about")
+
+    def say(self, templates: str | list[str], argument: str = "@") -> Utterance:
+        return fill(self.grammar.expand(templates, argument), self.values)
+
+    def _chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    def _frame(self, rule: str, inside: Utterance) -> Utterance:
+        before, after = self.grammar.expand(rules()[rule]).split("@")
+        return fill(before, self.values) + inside + fill(after, self.values)
+
+    # Conditions
+
+    def _templates(self, name: str, form: Form) -> list[str]:
+        kind = _KINDS[name]
+        own = kind.get(form, [])
+        templates = ([own] if isinstance(own, str) else own) * (2 if isinstance(own, str) else 1)
+        if (slot := kind.get("slot")) and form != "adj":
+            value = f"$amount[{_NUMBERS[name]}]" if name in _NUMBERS else f"{{{slot}}}"
+            named = {
+                "post": f"(whose %{slot} $is {value}|whose %{slot} $is {value}|$with $the%{slot} (of |as ||){value}"
+                f"|$with $a{value} (as (their |)|)%{slot})",
+                "verb": f"$had ($the%{slot} (of |as ||){value}|$a{value} (as (their |)|)%{slot})",
+                "bare": f"%{slot}(:| =| is||) {value}",
+            }
+            templates.append(named[form])
+        return templates
+
+    def condition(self, form: Form, link: Link = "and") -> Utterance:
+        if self._unsupported and self._chance(0.5):
+            self._unsupported = False
+            return self._unsupported_condition(form).opening(link=link)
+        names = [n for n in _KINDS if (n in _REPEATABLE or n not in self._used) and self._templates(n, form)]
+        (name,) = self.rng.choices(names, [_KINDS[n]["weight"] for n in names])
+        self._used.add(name)
+        templates = self._templates(name, form)
+        negated = self.grammar.negated(templates) if self._chance(0.17) else None
+        if negated and re.search(r"\{[|&!]", negated):
+            negated = None  # it is unclear how far the negation would reach
+        template = negated or self.grammar.expand(templates)
+        listed = _LISTED.search(template)
+        if listed and template.count("{") == 1 and self._chance(0.17):
+            return self._list(template, listed, bool(negated), form).opening(link=link)
+        return fill(template, self.values).opening(link=link, negated=bool(negated))
+
+    def _list(self, template: str, slot: re.Match[str], negated: bool, form: Form) -> Utterance:
+        """Several values in one slot: "on A or B", "on neither A nor B", "on A but not B"."""
+        shapes: list[tuple[str, str, Link, bool, bool]] = [("", " or ", "or", False, False)] * 3
+        if negated:
+            shapes = [
+                ("", " or ", "and", True, True),
+                ("", " or ", "and", True, True),
+                ("", " nor ", "and", True, True),
+            ]
+        elif form != "adj":
+            shapes += [("either ", " or ", "or", False, False), ("neither ", " nor ", "and", True, True)]
+            if slot[1] not in _ONE_VALUED.split("|"):
+                shapes += [("", " and ", "and", False, False)] * 3 + [("both ", " and ", "and", False, False)]
+                shapes += [
+                    ("", f" {words} ", "and", False, True) for words in ("but not", "and not", "but no", "without")
+                ]
+                shapes += [
+                    ("", self.rng.choice([" plus ", " + ", " as well as ", " along with "]), "and", False, False)
+                ]
+        opener, joint, link, first_negated, rest_negated = self.rng.choice(shapes)
+        result = template[: slot.start()] + opener + fill(slot[0], self.values).opening(negated=first_negated)
+        joints = (
+            [", ", self.rng.choice(["", ","]) + joint]
+            if first_negated == rest_negated and self._chance(0.2)
+            else [joint]
+        )
+        for between in joints:
+            result += between + fill(slot[0], self.values).opening(link=link, negated=rest_negated)
+        return result + template[slot.end() :]
+
+    def _unsupported_condition(self, form: Form) -> Utterance:
+        def marked(rule: str) -> Utterance:
+            text = self.say(rules()[rule]).text
+            return Utterance(text, [Mention(0, len(text), UNSUPPORTED)])
+
+        if form in ("post", "verb") and self._chance(0.35):
+            kind = self.rng.choice(["drug", "drug", "procedure", "lab_value", "lab_flag", "lab", "diagnosis"])
+            return self.say(self._templates(kind, form)) + " " + marked("unsupported_tail")
+        return marked(f"unsupported_{'post' if form == 'bare' else form}")
+
+    def _series(self, form: Form, count: int) -> Utterance:
+        result = self.condition(form)
+        for _ in range(count - 1):
+            if self._chance(0.2):
+                result += self.rng.choice([" or ", " or ", ", or "]) + self.condition(form, "or")
+                continue
+            following = self.condition(form)
+            joints = {
+                "post": [" and ", " and ", " ", " ", ", "],
+                "verb": [" and "] * 5 + [", ", " and also ", ", and "],
+            }
+            joint = self.rng.choice(joints.get(form, [", ", ", ", " and ", "; ", " + "]))
+            result += (" but " if following.mentions[0].negated and self._chance(0.5) else joint) + following
+        return result
+
+    def _group(self, noun: str, count: int, clause: bool = True) -> Utterance:
+        """A noun with `count` conditions: "married women on warfarin who died"."""
+        result = Utterance()
+        if noun == "patients" and count and self._chance(0.17):
+            self._used.add("gender")
+            head, count = self.say(rules()["gendered"]), count - 1
+        else:
+            head = self.say(rules()[noun])
+        if count and self._chance(0.3):
+            result, count = self.condition("adj") + " ", count - 1
+        result += head
+        verbs = sum(self._chance(0.5) for _ in range(count)) if clause else 0
+        if count > verbs:
+            result += " " + self._series("post", count - verbs)
+        if verbs:
+            relative = ["who", "who", "who", "that"] if noun == "patients" else ["that", "where the patient", "which"]
+            also = self.rng.choice(["", "", "", "and ", "or "]) if count > verbs else ""
+            series = self._series("verb", verbs)
+            result += f" {also}{self.rng.choice(relative)} " + (series.opening(link="or") if also == "or " else series)
+        return result
+
+    def _exception(self) -> Utterance:
+        form: Form = self.rng.choice(["post", "verb"])
+        excluded = self.condition(form)
+        if sum(mention.link != "row" for mention in excluded.mentions) > 1 or excluded.mentions[0].negated:
+            return Utterance()
+        opening = self.say("(,|) (excluding|except|but not|other than|apart from|leaving out) (those|patients|anyone) ")
+        return opening + ("who " if form == "verb" else "") + excluded.opening(negated=True)
+
+    # Questions
+
+    def cohort(self) -> Utterance:
+        intent = cast(Intent, self.rng.choice(["patients"] * 7 + ["count"] * 7 + ["count_admissions"]))
+        noun = (
+            "admissions" if intent == "count_admissions" or (intent == "patients" and self._chance(0.1)) else "patients"
+        )
+        (count,) = self.rng.choices([0, 1, 2, 3, 4, 5], [0.3, 22, 48, 21, 7, 1.5])
+        style = self.rng.random()
+        if style < 0.08 and count and intent == "patients":
+            question = self._series("bare", count)
+        elif style < 0.12 and count > 1:
+            first = self._group(noun, 2)
+            self._used = set()
+            second = self._group(noun, 2).opening(link="else")
+            question = self._frame(f"{intent}_frame", first + self.rng.choice([" or ", ", or "]) + second)
+        elif style < 0.48 and count:
+            verbs = self.rng.randint(1, min(count, 3))
+            rule = f"{intent}_among" if count > verbs and self._chance(0.2) else f"{intent}_opening"
+            subject = self._group(noun, count - verbs, clause=self._chance(0.5))
+            question = self._frame(rule, subject) + " " + self._series("verb", verbs)
+        else:
+            question = self._frame(f"{intent}_frame", self._group(noun, count))
+        if self._chance(0.03):
+            question += self._exception()
+        elif self._chance(0.05):
+            question += self.say(" $during")
+        return replace(question, intent=intent)
+
+    def aggregate(self) -> Utterance:
+        function = cast(Intent, self.rng.choice(AGGREGATES))
+        group = self._group("patients", self.rng.choice([0, 1, 1, 1, 2, 2, 2, 2, 3]))
+        if self._chance(0.25):
+            measured = self.say(f"$compute${function} {{?lab.valuenum}}{{lab}}$level (of|for|among|in) ")
+            question = measured + (self.say("$patient") if self._chance(0.5) else group)
+        elif self._chance(0.15):
+            question = self.say(f"${function}_special ") + group
+        else:
+            question = self.say(f"$compute${function} $measure (of|of|of|for|among|in) (the |all |those |||)") + group
+        return replace(question, intent=function)
+
+    def _asked(self) -> Utterance:
+        if self._chance(0.2):
+            return self.say(rules()["noun"])
+        (column,) = self.rng.choices(
+            _ASKABLE, [3 if c.table == "demographic" and c.role == "fact" else 2 for c in _ASKABLE]
+        )
+        return Utterance(self.rng.choice(column.names[:1] + column.names).lower(), columns=[column.id])
+
+    def lookup(self) -> Utterance:
+        """Cells of one patient."""
+        style = self.rng.random()
+        if style < 0.27:
+            question = self.say("(||||$tell )") + self.say(rules()["asked"], "patient")
+            if self._chance(0.2):
+                question += self.say("(, and |? also | and |, )($what|$tell) $their ") + self._asked()
+            elif self._chance(0.1):
+                question += " and " + self.say(rules()["asked"], "they")
+            return replace(question, intent="cells")
+        asked = self.say(rules()["pair"]) if self._chance(0.15) else self._asked()
+        for _ in range(self.rng.choice([0, 0, 1, 1, 1, 1, 2]) if len(asked.columns) == 1 else 0):
+            asked += self.say("( and | and | and | and the |, | as well as | along with (the |))") + self._asked()
+        if style < 0.33:
+            question = self.say("for $patient(,|) ($what|$tell) $the") + asked
+        elif style < 0.41:
+            question = self.say("($what |$tell |)$patient('s|'s|:|) ") + (
+                self.say(rules()["owned"]) if self._chance(0.3) else asked
+            )
+        elif style < 0.46:
+            question = self.say("($what|$tell) $the") + asked + " and " + self.say(rules()["asked"], "patient")
+        else:
+            question = self.say("($what $the|$tell $the|$tell $the|$what the |$tell (both|all) the |)") + asked
+            question += self.say(" (of|of|of|for|for) $patient")
+            if self._chance(0.08):
+                question += self.say(" (along with|and|together with|and also) $their ") + self._asked()
+        return replace(question, intent="cells")
+
+    def cohort_cells(self) -> Utterance:
+        asked = self._asked()
+        if asked.columns[0] in ("demographic.name", "demographic.subject_id"):
+            return self.cohort()  # "the names of patients who ..." asks for the cohort
+        question = self.say("($what|$tell) $the") + asked + self.say(" (of|for) (the |all |)")
+        return replace(question + self._group("patients", self.rng.choice([1, 2])), intent="cells")
+
+    def entry(self) -> Utterance:
+        return replace(self.say(rules()["entry"]), intent="entry")
+
+    def whether(self) -> Utterance:
+        if self._chance(0.15):
+            return replace(self.say(rules()["admissions_of"]), intent="count_admissions")
+        return replace(self.say(rules()["whether"]), intent="whether")
+
+    def unsupported(self) -> Utterance:
+        """A question with one condition that no plan can express."""
+        self._unsupported = True
+        while self._unsupported:
+            self._used = set()
+            question = self.aggregate() if self._chance(0.1) else self.cohort()
+        return question
+
+    def other(self) -> Utterance:
+        return Utterance(self.say(rules()["other"]).text)

@@ -1,0 +1,79 @@
+"""What every job of the workflow shares: a private folder, a log, one-line errors, and a stamp of its code."""
+
+import hashlib
+import logging
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ehrlens.errors import InputError
+
+ERROR_PREFIX = "ehrlens: "
+log = logging.getLogger("ehrlens")
+
+
+def make_private(folder: Path) -> None:
+    """Create a results folder that only its owner can read and that git ignores."""
+    try:
+        fresh = not folder.exists() or {path.name for path in folder.iterdir()} <= {"README.md"}
+        folder.mkdir(parents=True, exist_ok=True)
+        if fresh:
+            folder.chmod(0o700)
+    except OSError as error:
+        raise InputError(f"Cannot use {folder} for the results: {error.strerror}.") from error
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("*\n")
+    os.umask(0o077)
+
+
+def quieten_libraries() -> None:
+    """No telemetry and no load reports. Call it before transformers is imported; jobs inherit it."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+
+
+def code_stamp(*parts: str) -> str:
+    """A digest of these files and folders of the package. As a rule's parameter, it reruns the rule after an upgrade."""
+    digest = hashlib.sha256()
+    for part in (Path(__file__).parent / part for part in parts):
+        for path in sorted(part.rglob("*")) if part.is_dir() else [part]:
+            if path.suffix in (".py", ".sql", ".yaml", ".tsv", ".html"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def file_stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """Snakemake misses a file that is swapped for an older one. As a rule's parameter, this does not."""
+    return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+
+
+@contextmanager
+def stopping_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        print(f"{ERROR_PREFIX}{error}", file=sys.stderr, flush=True)
+        raise SystemExit(1) from None
+
+
+@contextmanager
+def logged(path: str) -> Iterator[None]:
+    """Send a job's messages, warnings and failure to its log. Progress bars stay on the terminal."""
+    handler = logging.FileHandler(path, mode="w", encoding="utf-8")
+    handler.setLevel(logging.INFO)
+    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s: %(message)s", force=True)
+    logging.captureWarnings(True)
+    log.setLevel(logging.INFO)
+    log.info("started")
+    start = time.monotonic()
+    with stopping_on_bad_input():
+        try:
+            yield
+        except Exception as error:
+            log.error("failed: %s", error, exc_info=not isinstance(error, InputError))
+            raise
+    log.info("finished in %.1f s", time.monotonic() - start)

@@ -1,0 +1,1 @@
+"""Questions as data: typed plans, the SQL they compile to, and the cells they select."""

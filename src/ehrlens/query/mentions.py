@@ -1,0 +1,98 @@
+"""From the values that a question mentions, in reading order, to its conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ehrlens.query.plan import Check, Group, Operator, Row, Value
+
+# How a mention joins the one before it. `row`: on the same table row ("heparin by the SC route").
+# `or` binds tighter than `and` ("women on A or B"), and `else` looser ("men over 80 or women under 50").
+Link = Literal["and", "or", "else", "row"]
+
+# The fields that are not plain columns.
+DIAGNOSIS, PROCEDURE = "diagnoses.long_title", "procedures.long_title"  # by any title
+ANY_CODE = "icd code"  # of a diagnosis or a procedure: the question does not say
+DEAD, ALIVE, DIED_IN_HOSPITAL, LEFT_ALIVE = "dead", "alive", "died in hospital", "left hospital alive"
+UNSUPPORTED = "unsupported"  # a condition that no plan can express
+STATES = {
+    DEAD: ("demographic.expire_flag", 1),
+    ALIVE: ("demographic.expire_flag", 0),
+    DIED_IN_HOSPITAL: ("demographic.hospital_expire_flag", 1),
+    LEFT_ALIVE: ("demographic.hospital_expire_flag", 0),
+}
+
+# What a row is about. A row has one of these; its other checks qualify it.
+SUBJECTS = ("prescriptions.drug", "prescriptions.formulary_drug_cd", "lab.label", "lab.itemid")
+_QUALIFIERS = ("lab.valuenum", "prescriptions.route", "prescriptions.drug_dose")
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    field: str
+    op: Operator = "="
+    negated: bool = False
+    link: Link = "and"
+    values: tuple[Value, ...] = ()  # the stored values, where they are known without linking
+
+
+@dataclass
+class _Draft:
+    link: Link
+    negated: bool
+    mentions: list[Mention]
+    checks: list[Check]
+
+
+def _drafts(mentions: Sequence[Mention], checks: Sequence[Sequence[Check]]) -> list[_Draft]:
+    drafts: list[_Draft] = []
+    for mention, own in zip(mentions, checks, strict=True):
+        last = drafts[-1] if drafts else None
+        if last and mention.link == "row" and _fits(own[0], last.checks):
+            last.mentions.append(mention)
+            last.checks += [Check(c.column, c.op, c.values, mention.negated, c.said) for c in own]
+        else:
+            drafts.append(_Draft("and" if mention.link == "row" else mention.link, mention.negated, [mention], [*own]))
+    return drafts
+
+
+def _fits(check: Check, row: Sequence[Check]) -> bool:
+    """Whether one row could pass both: it has one table, and one value in each column."""
+    if check.table != row[0].table:
+        return False
+    if check.table in ("lab", "prescriptions"):
+        return not any(check.column == other.column and "=" in (check.op, other.op) for other in row)
+    return all(check.column == other.column and "=" not in (check.op, other.op) for other in row)
+
+
+def _inherit(draft: _Draft, before: _Draft, between: str) -> None:
+    """Fill in what a list leaves unsaid: "sodium below 130 or above 150", "abnormal sodium and potassium"."""
+    column, previous = draft.checks[0].column, before.checks[-1].column
+    if any(check.column != column for check in draft.checks) or draft.checks[0].table != before.checks[0].table:
+        return
+    listed = column == previous and len(between.replace(",", " ").split()) <= 1
+    if column == "lab.valuenum" or (column == previous and column in _QUALIFIERS) or (listed and column in SUBJECTS):
+        draft.checks[:0] = [check for check in before.checks if check.column != column]
+
+
+def assemble(question: str, mentions: Sequence[Mention], checks: Sequence[Sequence[Check]]) -> Group:
+    """Join each mention's checks into the question's conditions."""
+    drafts = _drafts(mentions, checks)
+    alternatives: list[list[list[Row]]] = [[]]
+    for before, draft in zip([None, *drafts], drafts, strict=False):
+        if before:
+            _inherit(draft, before, question[before.mentions[-1].end : draft.mentions[0].start])
+        row = Row(tuple(draft.checks), draft.negated)
+        if before and draft.link == "or":
+            alternatives[-1][-1].append(row)
+        elif before and draft.link == "else":
+            alternatives.append([[row]])
+        else:
+            alternatives[-1].append([row])
+    groups = [
+        Group("AND", tuple(rows[0] if len(rows) == 1 else Group("OR", tuple(rows)) for rows in conditions))
+        for conditions in alternatives
+    ]
+    return groups[0] if len(groups) == 1 else Group("AND", (Group("OR", tuple(groups)),))

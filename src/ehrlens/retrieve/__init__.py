@@ -1,0 +1,1 @@
+"""First-stage retrieval over the pool of admissions."""

@@ -1,0 +1,67 @@
+"""A FAISS index of records, with one encoder for queries and one for documents."""
+
+from pathlib import Path
+from typing import Literal
+
+import faiss
+import numpy as np
+import pandas as pd
+import torch
+from tqdm import tqdm
+from transformers import AutoModel, AutoTokenizer
+
+from ehrlens.files import replacing, write_parquet
+from ehrlens.llm.loading import hub_errors, pick_device
+from ehrlens.records.features import each_record
+from ehrlens.records.shortening import fit
+from ehrlens.retrieve.ranking import ranking_table
+
+BATCH = 16
+
+
+class Encoder:
+    def __init__(self, name: str, pooling: Literal["mean", "cls"], normalise: bool, device: str = "auto") -> None:
+        with hub_errors(name):
+            self._tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
+            self._network = AutoModel.from_pretrained(name, dtype=torch.float32).to(pick_device(device)).eval()
+        self._pooling, self._normalise = pooling, normalise
+        self._context = min(self._tokenizer.model_max_length, self._network.config.max_position_embeddings)
+        self.room = self._context - self._tokenizer.num_special_tokens_to_add()
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
+
+    @torch.inference_mode()
+    def encode(self, texts: list[str]) -> np.ndarray:
+        batches = []
+        for start in tqdm(range(0, len(texts), BATCH), desc="encode", delay=2):
+            inputs = self._tokenizer(
+                texts[start : start + BATCH],
+                padding=True,
+                truncation=True,
+                max_length=self._context,
+                return_tensors="pt",
+            ).to(self._network.device)
+            states, mask = self._network(**inputs).last_hidden_state, inputs["attention_mask"].unsqueeze(-1)
+            batches.append(states[:, 0] if self._pooling == "cls" else (states * mask).sum(1) / mask.sum(1))
+        vectors = torch.cat(batches)
+        return (torch.nn.functional.normalize(vectors) if self._normalise else vectors).cpu().numpy()
+
+
+def build_index(stored: pd.DataFrame, layout: str, encoder: Encoder, folder: Path | str) -> None:
+    """One vector for each record, which is shortened like a prompt's so that every table has a part in it."""
+    fitted = [fit(record, layout, encoder.room, encoder.count_tokens) for _, record in each_record(stored)]
+    vectors = encoder.encode([text for text, _ in fitted])
+    index = faiss.IndexFlatIP(vectors.shape[1])
+    index.add(vectors)
+    with replacing(Path(folder) / "index.faiss") as scratch:
+        faiss.write_index(index, str(scratch))
+    write_parquet(stored[["hadm_id"]].assign(shortened=[cut for _, cut in fitted]), Path(folder) / "admissions.parquet")
+
+
+def search(folder: Path | str, queries: pd.DataFrame, encoder: Encoder, depth: int) -> pd.DataFrame:
+    index = faiss.read_index(str(Path(folder) / "index.faiss"))
+    admissions = pd.read_parquet(Path(folder) / "admissions.parquet")
+    scores, positions = index.search(encoder.encode(list(queries["question"])), min(depth, index.ntotal))
+    results = zip(admissions["hadm_id"].to_numpy()[positions], scores, strict=True)
+    return ranking_table(queries["id"], results, depth).merge(admissions, on="hadm_id", how="left")

@@ -1,0 +1,25 @@
+"""The ingested tables, opened for queries."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+
+from ehrlens.tables.columns import TABLES
+
+DICTIONARIES = ("dictionary_diagnoses", "dictionary_procedures", "dictionary_lab")
+
+
+def open_tables(folder: Path | str, admissions: Iterable[int] | None = None) -> duckdb.DuckDBPyConnection:
+    """Views of the parquet files. With `admissions`, in-memory copies of their rows alone, for many quick queries."""
+    db = duckdb.connect()
+    db.execute("SET enable_progress_bar = false; SET parquet_metadata_cache = true")
+    if admissions is not None:
+        db.execute("CREATE TABLE chosen AS SELECT unnest(?::INTEGER[]) AS hadm_id", [[int(i) for i in admissions]])
+    for name in (*TABLES, *DICTIONARIES):
+        rows = db.read_parquet(str(Path(folder) / f"{name}.parquet"))
+        if admissions is None or name in DICTIONARIES:
+            rows.create_view(name)
+        else:
+            rows.filter("hadm_id IN (FROM chosen)").create(name)
+    return db

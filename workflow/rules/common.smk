@@ -1,0 +1,108 @@
+import re
+import time
+
+from ehrlens.config import validate
+from ehrlens.datasets.mimicsql import SPLITS, question_files
+from ehrlens.download import DOWNLOADS
+from ehrlens.experiments import expand as expand_grids
+from ehrlens.jobs import code_stamp, file_stamps, make_private, quieten_libraries, stopping_on_bad_input
+from ehrlens.tables.columns import TABLES
+from ehrlens.tables.sources import find_names, source_files
+
+STARTED, STARTED_IN = time.time(), Path.cwd()
+quieten_libraries()
+
+
+def absolute(path):
+    return (STARTED_IN / Path(path).expanduser()).resolve()
+
+
+def downloaded(name):
+    return [f"downloads/{name}/{file}" for file in DOWNLOADS[name].files.values()]
+
+
+def model_source(name):
+    """A model's folder as an absolute path, or else its hub name."""
+    return str(absolute(name)) if name and absolute(name).is_dir() else name
+
+
+def model_stamps(name):
+    return file_stamps(sorted(p for p in absolute(name).glob("*") if p.is_file())) if name else []
+
+
+def encoder_settings(tower):
+    dense = config["dense"]
+    shared = {"pooling": dense["pooling"], "normalise": dense["normalise"], "device": config["engine"]["device"]}
+    return {"name": model_source(dense[tower]), **shared}
+
+
+def experiment_of(wildcards):
+    return EXPERIMENTS[wildcards.experiment]
+
+
+def llm_settings(wildcards):
+    """Everything in the config that decides an LLM experiment's output."""
+    experiment = experiment_of(wildcards)
+    prompts = config["prompts"][experiment.task]
+    engine = config["engine"] | config["models"].get(experiment.model, {})
+    return {
+        "model": {"name": model_source(experiment.model), **engine},
+        "files": model_stamps(experiment.model),
+        "layout": experiment.layout,
+        "wording": (prompts["instructions"][experiment.instruction], prompts["closing"]),
+        "code": code_stamp("llm", "methods/llm.py"),
+    }
+
+
+def names_of(**settings):
+    return [name for name, e in EXPERIMENTS.items() if all(getattr(e, k) == v for k, v in settings.items())]
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def show_scores():
+    scores = RESULTS / "scores.txt"
+    if scores.exists() and scores.stat().st_mtime > STARTED:
+        print(f"\n{scores.read_text(encoding='utf-8')}\nReport: {RESULTS / 'report.html'}")
+
+
+with stopping_on_bad_input():
+    validate(config, Path(workflow.basedir, "workflow/schemas/config.schema.yaml"))
+    DEFAULTS = {key: config[key] for key in ("model", "features", "layout", "instruction")}
+    EXPERIMENTS = expand_grids(config["experiments"], DEFAULTS)
+
+    if config["mimic"] == "synthetic":
+        MIMIC, RAW_FILES, RAW_STAMPS = "synthetic", ["synthetic"], []
+    elif config["mimic"] in ("mimic-iii-demo", "mimic-iv-demo"):
+        MIMIC, RAW_FILES, RAW_STAMPS = f"downloads/{config['mimic']}", downloaded(config["mimic"]), []
+    else:
+        MIMIC = config["mimic"] = str(absolute(config["mimic"]))
+        RAW_FILES, RAW_STAMPS = [], file_stamps(source_files(MIMIC))
+
+    if config["mimicsql"] == "download":
+        QUESTION_FILES = [f"downloads/mimicsql/{split}.json" for split in SPLITS]
+        NAMES_FILE = ["downloads/mimicsql/id2name.csv"]
+    elif config["mimicsql"]:
+        config["mimicsql"] = str(absolute(config["mimicsql"]))
+        QUESTION_FILES = question_files(config["mimicsql"])
+        NAMES_FILE = list(filter(None, [find_names(config["mimicsql"])]))
+    else:
+        QUESTION_FILES, NAMES_FILE = [], []
+
+    RESULTS = absolute(config["results"])
+    make_private(RESULTS)
+
+TABLE_FILES = expand("tables/{table}.parquet", table=TABLES)
+DICTIONARY_FILES = expand("tables/dictionary_{table}.parquet", table=["diagnoses", "procedures", "lab"])
+
+
+def mimicsql_stamps(files):
+    return [] if config["mimicsql"] == "download" else file_stamps(files)
+
+
+wildcard_constraints:
+    task="ask|search",
+    features="all|all_avg|rnd|rnd_avg",
+    layout="txt|xsep",

@@ -1,0 +1,63 @@
+DEPTH = max(config["search"]["depth"], config["search"]["candidates"])
+
+
+rule bm25_index:
+    input:
+        records="records/{features}-{layout}.parquet",
+        pool="datasets/pool.parquet",
+    output:
+        directory("index/bm25-{features}-{layout}"),
+    log:
+        "logs/index/bm25-{features}-{layout}.log",
+    params:
+        code=code_stamp("retrieve/bm25.py", "retrieve/ranking.py"),
+    script:
+        "../scripts/bm25_index.py"
+
+
+rule bm25_search:
+    input:
+        folder=rules.bm25_index.output[0],
+        queries="datasets/scored/search.parquet",
+    output:
+        "runs/search-bm25-{features}-{layout}.parquet",
+    log:
+        "logs/runs/search-bm25-{features}-{layout}.log",
+    params:
+        depth=DEPTH,
+    script:
+        "../scripts/bm25_search.py"
+
+
+rule dense_index:
+    input:
+        records="records/{features}.parquet",
+        pool="datasets/pool.parquet",
+    output:
+        directory("index/dense-{features}-{layout}"),
+    log:
+        "logs/index/dense-{features}-{layout}.log",
+    threads: workflow.cores
+    params:
+        encoder=lambda _: encoder_settings("document_encoder"),
+        files=lambda _: model_stamps(config["dense"]["document_encoder"]),
+        code=code_stamp("retrieve/dense.py", "retrieve/ranking.py"),
+    script:
+        "../scripts/dense_index.py"
+
+
+rule dense_search:
+    input:
+        folder=rules.dense_index.output[0],
+        queries="datasets/scored/search.parquet",
+    output:
+        "runs/search-dense-{features}-{layout}.parquet",
+    log:
+        "logs/runs/search-dense-{features}-{layout}.log",
+    threads: workflow.cores
+    params:
+        encoder=lambda _: encoder_settings("query_encoder"),
+        files=lambda _: model_stamps(config["dense"]["query_encoder"]),
+        depth=DEPTH,
+    script:
+        "../scripts/dense_search.py"

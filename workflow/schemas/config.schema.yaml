@@ -1,0 +1,107 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The workflow's settings. config.yaml gives every default.
+type: object
+additionalProperties: false
+properties:
+  mimic: { $ref: "#/$defs/text" }
+  mimicsql: { type: [string, "null"], minLength: 1 }
+  results: { $ref: "#/$defs/text" }
+  conventions: { enum: [complete, mimicsql] }
+  seed: { type: integer, minimum: 0 }
+  synthetic:
+    type: object
+    additionalProperties: false
+    properties:
+      admissions: { $ref: "#/$defs/count" }
+      lab_rows: { $ref: "#/$defs/count" }
+  datasets:
+    type: object
+    additionalProperties: false
+    properties:
+      pool: { $ref: "#/$defs/count" }
+      patients: { $ref: "#/$defs/count" }
+      questions_per_patient: { $ref: "#/$defs/count" }
+      queries: { $ref: "#/$defs/count" }
+  ask:
+    type: object
+    additionalProperties: false
+    properties:
+      questions: { $ref: "#/$defs/cap" }
+      new_tokens: { $ref: "#/$defs/count" }
+  search:
+    type: object
+    additionalProperties: false
+    properties:
+      queries: { $ref: "#/$defs/cap" }
+      depth: { $ref: "#/$defs/count" }
+      first_stage: { enum: [bm25, dense] }
+      candidates: { $ref: "#/$defs/count" }
+  experiments:
+    type: array
+    minItems: 1
+    items:
+      type: object
+      additionalProperties: false
+      required: [task, method]
+      properties:
+        task: { if: &list { type: array }, then: { items: &task { enum: [ask, search] }, minItems: 1 }, else: *task }
+        method: { if: *list, then: { items: &method { enum: [llm, bm25, dense, plan] }, minItems: 1 }, else: *method }
+        model: { if: *list, then: { items: &model { $ref: "#/$defs/text" }, minItems: 1 }, else: *model }
+        features: { if: *list, then: { items: &features { enum: [all, all_avg, rnd, rnd_avg] }, minItems: 1 }, else: *features }
+        layout: { if: *list, then: { items: &layout { enum: [txt, xsep] }, minItems: 1 }, else: *layout }
+        instruction: { if: *list, then: { items: &instruction { enum: [plain, guided] }, minItems: 1 }, else: *instruction }
+  model: *model
+  features: *features
+  layout: *layout
+  instruction: *instruction
+  engine: { $ref: "#/$defs/engine" }
+  models:
+    type: object
+    additionalProperties: { $ref: "#/$defs/engine" }
+  dense:
+    type: object
+    additionalProperties: false
+    properties:
+      query_encoder: { $ref: "#/$defs/text" }
+      document_encoder: { $ref: "#/$defs/text" }
+      pooling: { enum: [mean, cls] }
+      normalise: { type: boolean }
+  bertscore:
+    type: object
+    additionalProperties: false
+    properties:
+      model: { type: [string, "null"], minLength: 1 }
+      layer: { type: integer, minimum: 0 }
+  prompts:
+    type: object
+    additionalProperties: false
+    properties:
+      ask: { $ref: "#/$defs/prompt" }
+      search: { $ref: "#/$defs/prompt" }
+
+$defs:
+  text: { type: string, minLength: 1 }
+  count: { type: integer, minimum: 1 }
+  cap: { type: [integer, "null"], minimum: 1 }
+  engine:
+    type: object
+    additionalProperties: false
+    properties:
+      device: { $ref: "#/$defs/text" }
+      dtype: { enum: [auto, float32, bfloat16, float16] }
+      four_bit: { type: boolean }
+      context: { $ref: "#/$defs/cap" }
+      token_budget: { $ref: "#/$defs/cap" }
+      revision: { $ref: "#/$defs/text" }
+      template: { $ref: "#/$defs/text" }
+  prompt:
+    type: object
+    additionalProperties: false
+    properties:
+      closing: { type: string }
+      instructions:
+        type: object
+        additionalProperties: false
+        properties:
+          plain: { type: string }
+          guided: { type: string }

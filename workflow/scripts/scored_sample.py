@@ -1,0 +1,11 @@
+import pandas as pd
+
+from ehrlens.datasets.build import scored_sample
+from ehrlens.files import write_parquet
+from ehrlens.jobs import logged
+
+with logged(snakemake.log[0]):
+    sample = scored_sample(
+        pd.read_parquet(snakemake.input[0]), snakemake.wildcards.task, snakemake.params.most, snakemake.params.seed
+    )
+    write_parquet(sample, snakemake.output[0])
