@@ -26,6 +26,7 @@ include: "workflow/rules/datasets.smk"
 include: "workflow/rules/records.smk"
 include: "workflow/rules/retrieve.smk"
 include: "workflow/rules/inference.smk"
+include: "workflow/rules/plan.smk"
 include: "workflow/rules/scoring.smk"
 
 

@@ -31,6 +31,7 @@ experiments:
   - { task: ask, method: llm, instruction: [plain, guided] }
   - { task: ask, method: llm, layout: xsep }
   - { task: search, method: [bm25, dense, llm] }
+  - { task: [ask, search], method: plan }
 
 # What an experiment uses unless it says otherwise.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -50,6 +51,10 @@ dense:
   document_encoder: sentence-transformers/all-MiniLM-L6-v2
   pooling: mean
   normalise: true
+
+planner:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  examples: 120000
 
 bertscore:
   model: FacebookAI/roberta-large

@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from ehrlens.pipeline import prepare
+from ehrlens.tables.ingest import ingest
+from ehrlens.tables.synthetic.cohort import write_cohort
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +18,26 @@ def test_data():
     if not folder:
         pytest.skip("EHRLENS_TEST_DATA does not name the folder with the MIMIC demos")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def cohort(tmp_path_factory):
+    """The tables of a small synthetic cohort."""
+    folder = tmp_path_factory.mktemp("cohort")
+    write_cohort(folder / "raw", admissions=120, seed=7, lab_rows=30)
+    ingest(folder / "raw", folder / "tables")
+    return folder / "tables"
+
+
+@pytest.fixture(scope="session")
+def demo(test_data, tmp_path_factory):
+    """The tables of the MIMIC-III demo, with MIMICSQL's names."""
+    folder = tmp_path_factory.mktemp("demo") / "tables"
+    ingest(test_data / "mimic-iii-demo", folder, names=test_data / "mimicsql/id2name.csv")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def planner_file(tmp_path_factory):
+    """The default planner, trained into the user's cache if it is not there yet."""
+    return prepare(mimic="synthetic", results=tmp_path_factory.mktemp("results"))["planner"]

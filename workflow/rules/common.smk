@@ -1,3 +1,4 @@
+import hashlib
 import re
 import time
 
@@ -6,6 +7,7 @@ from ehrlens.datasets.mimicsql import SPLITS, question_files
 from ehrlens.download import DOWNLOADS
 from ehrlens.experiments import expand as expand_grids
 from ehrlens.jobs import code_stamp, file_stamps, make_private, quieten_libraries, stopping_on_bad_input
+from ehrlens.methods.plan.location import planner_file
 from ehrlens.tables.columns import TABLES
 from ehrlens.tables.sources import find_names, source_files
 
@@ -91,11 +93,20 @@ with stopping_on_bad_input():
     else:
         QUESTION_FILES, NAMES_FILE = [], []
 
+    SYNTHETIC_KEYS = ["synthetic", "seed"] if config["mimic"] == "synthetic" else []
     RESULTS = absolute(config["results"])
     make_private(RESULTS)
 
 TABLE_FILES = expand("tables/{table}.parquet", table=TABLES)
 DICTIONARY_FILES = expand("tables/dictionary_{table}.parquet", table=["diagnoses", "procedures", "lab"])
+
+# The planner learns from MIMICSQL's train split, or from dev where there is none.
+TRAINING_FILE = [file for file in QUESTION_FILES if Path(file).stem != "test"][:1]
+TRAINING_KEY = [hashlib.sha256(f.read_bytes()).hexdigest() if isinstance(f, Path) else f for f in TRAINING_FILE]
+config["planner"]["encoder"] = model_source(config["planner"]["encoder"])
+BASE_PLANNER = planner_file(config["planner"], model_stamps(config["planner"]["encoder"]))
+MIMICSQL_PLANNER = planner_file(Path(BASE_PLANNER).name, TRAINING_KEY)
+SCORED_PLANNER = "planner/for_scoring.safetensors" if QUESTION_FILES else BASE_PLANNER
 
 
 def mimicsql_stamps(files):

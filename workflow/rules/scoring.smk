@@ -2,6 +2,7 @@ rule score_answers:
     input:
         answers="runs/{experiment}.parquet",
         gold="datasets/scored/ask.parquet",
+        execution=lambda w: ["scores/execution/ask-plan.parquet"] * (w.experiment == "ask-plan" and bool(QUESTION_FILES)),
     output:
         "scores/{experiment}.parquet",
     log:

@@ -34,12 +34,13 @@ rule ingest:
         TABLE_FILES,
         DICTIONARY_FILES,
         "tables/counts.parquet",
+        "tables/source.json",
     log:
         "logs/tables.log",
     threads: workflow.cores
     params:
         folder=lambda _: MIMIC,
-        conventions=config["conventions"],
+        source=lambda _: {key: config[key] for key in ["mimic", "mimicsql", "conventions"] + SYNTHETIC_KEYS},
         files=lambda _: RAW_STAMPS + mimicsql_stamps(NAMES_FILE),
         code=code_stamp("tables"),
     script:

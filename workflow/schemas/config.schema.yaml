@@ -66,6 +66,12 @@ properties:
       document_encoder: { $ref: "#/$defs/text" }
       pooling: { enum: [mean, cls] }
       normalise: { type: boolean }
+  planner:
+    type: object
+    additionalProperties: false
+    properties:
+      encoder: { $ref: "#/$defs/text" }
+      examples: { $ref: "#/$defs/count" }
   bertscore:
     type: object
     additionalProperties: false

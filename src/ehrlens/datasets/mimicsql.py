@@ -18,7 +18,6 @@ _CONDITION = re.compile(rf'{_COLUMN} (<=|>=|=|<|>) "(.*?)"(?: AND (?={_COLUMN})|
 
 class SqlQuestion(NamedTuple):
     id: str
-    file: str  # train, dev or test
     question: str
     sql: str
 
@@ -42,7 +41,7 @@ def read_questions(path: Path | str) -> list[SqlQuestion]:
             raise InputError(
                 f"{path}, line {number}: expected a JSON object on one line, with the texts question_refine and sql."
             ) from None
-        questions.append(SqlQuestion(f"{path.stem}-{len(questions) + 1}", path.stem, wording, sql))
+        questions.append(SqlQuestion(f"{path.stem}-{len(questions) + 1}", wording, sql))
     return questions
 
 

@@ -23,9 +23,13 @@ _LISTED = re.compile(rf"\{{(drug|diagnosis|procedure|lab|diagnosis_code|procedur
 _ASKABLE = [c for c in COLUMNS.values() if c.role in ("fact", "reading") or c.id.startswith("demographic")]
 
 
+def wording_key(text: str) -> str:
+    return re.sub(r"\W+", "", text.lower())
+
+
 def for_benchmarks(text: str) -> bool:
     """Benchmarks use a third of all wordings and the planner trains on the rest, so it never meets its own."""
-    return draw("wording", re.sub(r"\W+", "", text.lower())) < 1 / 3
+    return draw("wording", wording_key(text)) < 1 / 3
 
 
 class Writer:

@@ -1,0 +1,1 @@
+"""The `ask` and `search` commands: reading questions, showing results and saving them."""

@@ -1,0 +1,1 @@
+"""The model that reads questions, and its training. Nothing here sees patient data."""

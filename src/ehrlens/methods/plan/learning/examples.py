@@ -1,0 +1,81 @@
+"""Training examples: generated questions about a synthetic cohort, typed with people's slips."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from ehrlens.datasets.generator.utterance import Utterance
+from ehrlens.datasets.generator.writer import Writer, for_benchmarks, wording_key
+from ehrlens.methods.plan.learning.invented import InventedValues
+from ehrlens.methods.plan.learning.tagger import Example, words_of
+from ehrlens.tables.database import open_tables
+from ehrlens.tables.ingest import ingest
+from ehrlens.tables.synthetic.cohort import write_cohort
+
+ADMISSIONS = 4000  # enough to use nearly all of the vocabulary
+SHARES = {
+    "cohort": 56,
+    "lookup": 20,
+    "aggregate": 5,
+    "entry": 3,
+    "whether": 2,
+    "cohort_cells": 1.5,
+    "unsupported": 7,
+    "other": 6,
+}
+TYPO_RATE = 0.025
+
+
+def synthetic_writer(seed: int, english: list[str]) -> Writer:
+    with TemporaryDirectory() as folder:
+        write_cohort(Path(folder, "raw"), ADMISSIONS, seed)
+        ingest(Path(folder, "raw"), Path(folder, "tables"))
+        return Writer(InventedValues(open_tables(Path(folder, "tables")), Random(seed), english))
+
+
+def as_example(question: Utterance) -> Example:
+    words = words_of(question.text.lower())
+    mentions = []
+    for mention in question.mentions:
+        inside = [at for at, word in enumerate(words) if word.end() > mention.start and word.start() < mention.end]
+        mentions.append(replace(mention, start=inside[0], end=inside[-1] + 1))
+    return Example([word[0] for word in words], mentions, question.intent, question.columns)
+
+
+def generated(writer: Writer, count: int, leave_out: Collection[str] = ()) -> list[Example]:
+    """`leave_out` holds the `wording_key`s of questions that will be scored."""
+    examples: list[Example] = []
+    while len(examples) < count:
+        (kind,) = writer.rng.choices(list(SHARES), list(SHARES.values()))
+        question = writer.write(getattr(writer, kind))
+        if not for_benchmarks(question.text) and wording_key(question.text) not in leave_out:
+            examples.append(as_example(question))
+    return examples
+
+
+def outside_words(examples: list[Example]) -> frozenset[str]:
+    """The words that answerable questions use around their mentions."""
+    return frozenset(
+        word
+        for example in examples
+        if example.intent
+        for at, word in enumerate(example.words)
+        if not any(mention.start <= at < mention.end for mention in example.mentions)
+    )
+
+
+def with_typos(example: Example, rng: Random) -> Example:
+    def typed(word: str) -> str:
+        if len(word) < 5 or not word.isalpha() or rng.random() > TYPO_RATE:
+            return word
+        at = rng.randrange(1, len(word) - 1)
+        before, letter, following, after = word[:at], word[at], word[at + 1], word[at + 2 :]
+        return (
+            before
+            + rng.choice([following, following + letter, letter * 2 + following, rng.choice("aeiou") + following])
+            + after
+        )
+
+    return example._replace(words=[typed(word) for word in example.words])

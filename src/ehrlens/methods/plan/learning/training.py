@@ -1,0 +1,112 @@
+"""Train the planner: first on generated questions, then briefly with MIMICSQL's where the user has them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from random import Random
+
+import torch
+from transformers import AutoTokenizer, BertModel
+
+from ehrlens.datasets.generator.writer import wording_key
+from ehrlens.datasets.mimicsql import SqlQuestion
+from ehrlens.errors import InputError
+from ehrlens.jobs import log
+from ehrlens.llm.loading import hub_errors, pick_device
+from ehrlens.llm.shards import digest
+from ehrlens.llm.training import train
+from ehrlens.methods.plan.learning.alignment import align
+from ehrlens.methods.plan.learning.examples import as_example, generated, outside_words, synthetic_writer, with_typos
+from ehrlens.methods.plan.learning.tagger import Example, Tagger
+
+BATCH = 32
+LEARNING_RATE = 4e-4
+ADAPTING_RATE = 1e-4
+MOST_EPOCHS = 4
+MOST_REAL = 12_000
+
+
+def _english(tagger: Tagger) -> list[str]:
+    return sorted(word for word in tagger.tokenizer.get_vocab() if word.isascii() and word.isalpha() and len(word) > 3)
+
+
+def fingerprint(text: str) -> str:
+    return digest(wording_key(text)).hex()[:12]
+
+
+def _fit(tagger: Tagger, examples: list[Example], rng: Random, learning_rate: float, path: Path) -> None:
+    tagger.wording |= outside_words(examples)
+    tagger.seen |= {fingerprint("".join(example.words)) for example in examples}
+    examples = [with_typos(example, rng) for example in examples]
+    rng.shuffle(examples)
+    # Batches hold questions of like length, but not so alike that they are all of one kind.
+    lengths = [
+        sum(e.attention_mask) for e in tagger.tokenizer.encode_batch([e.words for e in examples], is_pretokenized=True)
+    ]
+    order = sorted(range(len(examples)), key=lambda i: lengths[i] * rng.uniform(0.9, 1.1))
+    batches = [[examples[i] for i in order[start : start + BATCH]] for start in range(0, len(order), BATCH)]
+    rng.shuffle(batches)
+    # Frozen word vectors keep the words that training never shows comparable with those it does.
+    tagger.encoder.embeddings.word_embeddings.requires_grad_(False)
+    checkpoint = path.with_name(f"{path.stem}.{digest(repr(batches)).hex()[:12]}.checkpoint")
+    train(
+        tagger.to(pick_device()),
+        batches,
+        tagger.loss,
+        learning_rate=learning_rate,
+        checkpoint=checkpoint,
+        description="planner",
+    )
+    tagger.save(path)
+    checkpoint.unlink(missing_ok=True)
+
+
+def train_planner(path: Path | str, encoder: str, examples: int, leave_out: Collection[str] = ()) -> None:
+    """Train on generated questions, but for those whose `wording_key` is in `leave_out`."""
+    with hub_errors(encoder):
+        tokenizer = AutoTokenizer.from_pretrained(encoder).backend_tokenizer
+        # No example is seen twice, so dropout would only cost time.
+        no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+        network, loading = BertModel.from_pretrained(
+            encoder, add_pooling_layer=False, dtype=torch.float32, output_loading_info=True, **no_dropout
+        )
+    if loading["missing_keys"]:
+        raise InputError(f"The planner's encoder must be a BERT model, which {encoder!r} is not.")
+    torch.manual_seed(0)
+    tagger = Tagger(network, tokenizer)
+    writer = synthetic_writer(0, _english(tagger))
+    _fit(tagger, generated(writer, examples, leave_out), writer.rng, LEARNING_RATE, Path(path))
+
+
+def adapt_planner(
+    path: Path | str, base: Path | str, questions: Sequence[SqlQuestion], leave_out: Collection[str] = ()
+) -> None:
+    """Go on training `base`, on one real question to every two generated ones."""
+    tagger = Tagger.load(base)
+    real = [as_example(question) for question in map(align, questions) if question]
+    log.info(
+        "%d of %d MIMICSQL questions have every value in their text, and are learned from", len(real), len(questions)
+    )
+    writer = synthetic_writer(1, _english(tagger))
+    writer.rng.shuffle(real)
+    mixed = (real * MOST_EPOCHS)[:MOST_REAL]
+    _fit(tagger, mixed + generated(writer, max(2 * len(mixed), 1), leave_out), writer.rng, ADAPTING_RATE, Path(path))
+
+
+def train_for_scoring(
+    path: Path | str,
+    base: Path | str,
+    questions: Sequence[SqlQuestion],
+    scored_wordings: Iterable[str],
+    scored_sql: Iterable[str],
+    encoder: str,
+    examples: int,
+) -> None:
+    """Adapt without any question that shares its wording or its SQL with a scored one."""
+    wordings, queries = set(map(wording_key, scored_wordings)), set(scored_sql)
+    kept = [q for q in questions if wording_key(q.question) not in wordings and q.sql not in queries]
+    log.info("%d of %d MIMICSQL questions are left out, as they are scored", len(questions) - len(kept), len(questions))
+    if seen := Tagger.load(base).seen & set(map(fingerprint, wordings)):
+        log.info("the generator happened to write %d scored questions, so training starts afresh", len(seen))
+        train_planner(path, encoder, examples, wordings)
+        base = path
+    adapt_planner(path, base, kept, wordings)

@@ -1,0 +1,1 @@
+"""From the words of a mention to values in the user's tables."""

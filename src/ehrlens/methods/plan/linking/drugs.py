@@ -1,0 +1,94 @@
+"""Link drugs, their codes and their doses."""
+
+import operator
+import re
+from dataclasses import replace
+
+from ehrlens.errors import Abstention
+from ehrlens.methods.plan.linking.lexicon import Lexicon
+from ehrlens.methods.plan.linking.linked import ABSENT, EXACT, FAMILY, RESPELLED, Linked
+from ehrlens.methods.plan.linking.numbers import number_and_unit
+from ehrlens.methods.plan.linking.terms import real_drugs, respell, stands_for
+from ehrlens.query import sql
+from ehrlens.query.plan import Check, Row
+from ehrlens.query.sayings import meaning, plain
+from ehrlens.records.averaging import quantity
+
+DRUG, CODE, DOSE = "prescriptions.drug", "prescriptions.formulary_drug_cd", "prescriptions.drug_dose"
+_COMPARE = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_UNITS = {
+    "g": (1000, "mg"),
+    "gm": (1000, "mg"),
+    "gram": (1000, "mg"),
+    "mcg": (0.001, "mg"),
+    "u": (1, "unit"),
+    "l": (1000, "ml"),
+}
+
+
+def link_drug(lexicon: Lexicon, said: str, literal: bool, named: bool) -> Linked | None:
+    """`named`: the question calls it a drug's name, so one that nobody got needs no other proof of being real."""
+    stored = lexicon.stored(DRUG)
+    known = {word for name in [*stored, *real_drugs()] for word in plain(name).split()}
+
+    def forms(name: str) -> list[str]:
+        meant = None if literal else stands_for("drugs", name)
+        names = [name, *(meant.split("|") if meant else [])]
+        return sorted({form for one in names for form in meaning(DRUG, one, stored, "", literal) or ()})
+
+    respelled = " ".join(respell(word, known) or word for word in plain(said).split())
+    for name, cost in ((said, EXACT), (respelled, RESPELLED)):
+        if found := forms(name):
+            return Linked((Check(DRUG, "=", tuple(found), said=said),), cost)
+    words = set(respelled.split())
+    if not literal and (found := [name for name in stored if words <= set(plain(name).split())]):
+        return Linked((Check(DRUG, "=", tuple(found), said=said),), FAMILY)
+    if stands_for("drugs", said) or any(f"{plain(name)} ".startswith(f"{respelled} ") for name in real_drugs()):
+        return Linked((Check(DRUG, "=", (), said=said),), RESPELLED)
+    if stands_for("drug_classes", said):
+        raise Abstention(
+            f"{said!r} is a class of drugs, and these tables hold only names. List the drugs that you mean."
+        )
+    if named or (words and words <= known and len(words) > 1):
+        return Linked((Check(DRUG, "=", (), said=said),), ABSENT)
+    return None
+
+
+def link_drug_code(lexicon: Lexicon, said: str, named: bool) -> Linked | None:
+    """Codes that differ by one character are different products, so none is respelled."""
+    code = said.lower().replace(" ", "")
+    found = tuple(value for value in lexicon.stored(CODE) if value.lower().replace(" ", "") == code)
+    if found or named or re.fullmatch(r"[a-z]+\d[\w./]*", code):
+        return Linked((Check(CODE, "=", found, said=said),), EXACT if found else ABSENT)
+    return None
+
+
+def _in_base_unit(amount: tuple[float, str]) -> tuple[float, str]:
+    unit = amount[1].lower().removesuffix("s")
+    factor, base = _UNITS.get(unit, (1, unit))
+    return round(amount[0] * factor, 9), base
+
+
+def settle_doses(lexicon: Lexicon, row: Row) -> Row:
+    """Doses are text, so a comparison becomes the list of the drug's stored doses that pass it."""
+    wanted = [check for check in row.checks if check.column == DOSE]
+    if not wanted:
+        return row
+    others = tuple(check for check in row.checks if check.column != DOSE)
+    query = sql.row_filter(Row(others)) if others else sql.Sql("true")
+    stored = lexicon.db.execute(
+        f"SELECT DISTINCT drug_dose FROM prescriptions WHERE {query.text} ORDER BY 1", query.parameters
+    )
+    doses = {dose: _in_base_unit(amount) for (dose,) in stored.fetchall() if dose and (amount := quantity(dose))}
+    settled = []
+    for check in wanted:
+        read = number_and_unit(check.said)
+        units = {unit for _, unit in doses.values()}
+        if not read or (not read[1] and len(units) > 1):
+            raise Abstention(f"Give the dose {check.said!r} as one number with its unit.")
+        number, unit = _in_base_unit(read)
+        if unit and units and unit not in units:
+            raise Abstention(f"These doses are not stored in {read[1]}, but in {', '.join(sorted(units))}.")
+        passing = [dose for dose, (n, u) in doses.items() if unit in ("", u) and _COMPARE[check.op](n, number)]
+        settled.append(replace(check, op="=", values=tuple(passing)))
+    return replace(row, checks=(*others, *settled))

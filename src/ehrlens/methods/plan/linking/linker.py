@@ -1,0 +1,119 @@
+"""Link a mention under the field that best fits both the model's reading and the tables."""
+
+import re
+from math import log
+
+from ehrlens.errors import Abstention
+from ehrlens.methods.plan.linking import conditions, drugs, labs
+from ehrlens.methods.plan.linking.categories import link_category
+from ehrlens.methods.plan.linking.lexicon import Lexicon
+from ehrlens.methods.plan.linking.linked import ABSENT, FAMILY, Linked, listing
+from ehrlens.methods.plan.linking.numbers import link_number, link_time
+from ehrlens.query.mentions import ANY_CODE, DIAGNOSIS, PROCEDURE, STATES, UNSUPPORTED
+from ehrlens.query.plan import Check, Operator
+from ehrlens.query.sayings import plain, sayings
+from ehrlens.tables.columns import COLUMNS
+
+PLAUSIBLE = 0.01
+# Fields that the same wording may mean: "had X" does not say whether X is a diagnosis or a procedure.
+_NEIGHBOURS = {
+    DIAGNOSIS: (PROCEDURE, conditions.PRIMARY),
+    PROCEDURE: (DIAGNOSIS, conditions.PRIMARY),
+    drugs.DRUG: (drugs.CODE, PROCEDURE),
+    drugs.CODE: (drugs.DRUG,),
+    labs.LABEL: (labs.FLUID, "lab.category", PROCEDURE),
+    labs.FLUID: (labs.LABEL, "lab.category"),
+    "lab.category": (labs.LABEL, labs.FLUID),
+    "prescriptions.route": ("prescriptions.drug_type",),
+    "prescriptions.drug_type": ("prescriptions.route",),
+    "demographic.admission_type": ("demographic.admission_location",),
+    "demographic.admission_location": ("demographic.admission_type",),
+}
+
+
+class Linker:
+    """Links the mentions of one question. `measured`: it is about lab results, not only about tests."""
+
+    def __init__(self, lexicon: Lexicon, question: str, literal: bool, measured: bool) -> None:
+        self.lexicon, self.question, self.literal, self.measured = lexicon, question, literal, measured
+
+    def _says(self, pattern: str) -> bool:
+        return re.search(pattern, self.question, re.IGNORECASE) is not None
+
+    def link_as(self, field: str, said: str, op: Operator) -> Linked | None:
+        lexicon = self.lexicon
+        if field == UNSUPPORTED:
+            return None
+        if field in STATES:
+            return Linked((Check(STATES[field][0], "=", STATES[field][1:], said=said),))
+        if field == drugs.DOSE:
+            return Linked((Check(field, op, (), said=said),))
+        if field in COLUMNS and COLUMNS[field].is_number:
+            return link_number(field, said, op)
+        if field in COLUMNS and COLUMNS[field].type == "TIMESTAMP":
+            return link_time(field, said, op)
+        if field == ANY_CODE or field.endswith("icd_code"):
+            tables = ["diagnoses", "procedures"] if field == ANY_CODE else [COLUMNS[field].table]
+            return conditions.link_code(lexicon, tables, said, self.literal) if op == "=" else None
+        if field in (DIAGNOSIS, PROCEDURE):
+            return conditions.link_title(lexicon, COLUMNS[field].table, said, self.literal, self._says("title"))
+        if field == conditions.PRIMARY:
+            return conditions.link_primary(lexicon, said)
+        if field == drugs.DRUG:
+            return drugs.link_drug(
+                lexicon,
+                said,
+                self.literal,
+                self._says(r"drug name|\b(drug|medication) (is |named |called )?" + re.escape(said)),
+            )
+        if field == drugs.CODE:
+            return drugs.link_drug_code(lexicon, said, self._says("code"))
+        if field == labs.LABEL:
+            return labs.link_lab(lexicon, said, self.measured, self._says("lab test name"))
+        if field == labs.FLAG and (
+            sign := next((s for s, words in labs.DIRECTIONS.items() if plain(said) in words), None)
+        ):
+            return Linked((Check(field, sign, (), said=said),))  # type: ignore[arg-type]
+        if field in sayings():
+            return link_category(lexicon, field, said, self.question, self.literal)
+        # A name one letter away from a patient's may be another person's, so none is respelled.
+        names = tuple(lexicon.names.get(plain(said), ()))
+        return Linked((Check(field, "=", names, said=said),), 0 if names else ABSENT) if names or " " in said else None
+
+    def link(self, odds: dict[str, float], said: str, op: Operator) -> Linked:
+        """Raises Abstention if no plausible field has such a value."""
+        likeliest = max(odds, key=odds.__getitem__)
+        if likeliest in COLUMNS and not self.lexicon.is_recorded(likeliest):
+            raise Abstention(f"These tables do not record the {COLUMNS[likeliest].label}.")
+        options = []
+        for field, probability in odds.items():
+            if field == likeliest or (
+                likeliest != UNSUPPORTED and (probability >= PLAUSIBLE or field in _NEIGHBOURS.get(likeliest, ()))
+            ):
+                linked = self.link_as(field, said, op)
+                # Only the model's first choice may rest on a loose match, or on none.
+                if linked and (field == likeliest or (linked.cost <= FAMILY and self._rests_on_tables(field))):
+                    options.append((log(max(probability, PLAUSIBLE)) - 1.5 * linked.cost, linked))
+        if not options:
+            raise Abstention(self._why_not(likeliest, said))
+        best, *others = (linked for _, linked in sorted(options, key=lambda option: -option[0]))
+        cheap = [c for other in others for c in other.checks if c.table != "lab" and c.values]
+        return best._replace(related=(*best.related, *cheap))
+
+    @staticmethod
+    def _rests_on_tables(field: str) -> bool:
+        return field not in STATES and field != drugs.DOSE and not (field in COLUMNS and COLUMNS[field].is_number)
+
+    def _why_not(self, field: str, said: str) -> str:
+        if field == UNSUPPORTED:
+            return f"A plan over these tables cannot express {said!r}."
+        if field in (DIAGNOSIS, PROCEDURE):
+            table = COLUMNS[field].table
+            close = [like.entry.long for like in self.lexicon.titles[table].nearest(said) if like.said > 0.5]
+            advice = f" The closest are {listing(close, 3).rsplit(' and ', len(close) > 3)[0]}." if close else ""
+            return f"{said!r} is not a title among the {table}, nor a term that picks out some.{advice}"
+        if field == labs.FLAG:
+            return f"{said!r} could mean always or at least once. Ask for abnormal, or for no abnormal, results."
+        label = COLUMNS[field].label if field in COLUMNS else field
+        known = f" They hold {listing(self.lexicon.stored(field), 10)}." if field in sayings() else ""
+        return f"Cannot read {said!r} as a value of {label!r} in these tables.{known}"

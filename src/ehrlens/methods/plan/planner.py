@@ -1,0 +1,141 @@
+"""From a question to a plan, or to the reason why there is none."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from duckdb import DuckDBPyConnection
+
+from ehrlens.errors import Abstention
+from ehrlens.methods.plan.learning.tagger import Reading, Tagger, words_of
+from ehrlens.methods.plan.linking.drugs import settle_doses
+from ehrlens.methods.plan.linking.labs import FLAG, VALUE, settle_lab
+from ehrlens.methods.plan.linking.lexicon import Lexicon
+from ehrlens.methods.plan.linking.linked import Linked
+from ehrlens.methods.plan.linking.linker import Linker
+from ehrlens.methods.plan.linking.spans import mend
+from ehrlens.methods.plan.vetting import vet
+from ehrlens.query.mentions import assemble
+from ehrlens.query.plan import AGGREGATES, Check, Group, Intent, Plan, Row
+from ehrlens.tables.columns import COLUMNS
+
+MOST_WORDS = 120
+MOST_CHARACTERS = 1000
+_PATIENT = ("demographic.subject_id", "demographic.hadm_id", "demographic.name")
+_READINGS = ("lab.valuenum", "lab.value_unit", "prescriptions.drug_dose")
+
+
+@dataclass
+class Understanding:
+    plan: Plan | None = None
+    reason: str = ""  # why there is no plan
+    notes: list[str] = field(default_factory=list)
+    hints: list[Check] = field(default_factory=list)  # other readings, or the understood parts; for ranking only
+
+
+class Planner:
+    """`literal` keeps each value to one stored spelling, as MIMICSQL does."""
+
+    def __init__(self, tagger: Tagger, db: DuckDBPyConnection, literal: bool = False) -> None:
+        self.tagger, self.lexicon, self.literal = tagger, Lexicon(db), literal
+
+    def understand(self, question: str) -> Understanding:
+        question = " ".join(question.lower().translate(str.maketrans("’‘“”", "''\"\"")).split())  # noqa: RUF001
+        if len(question) > MOST_CHARACTERS or len(words_of(question)) > MOST_WORDS:
+            return Understanding(
+                reason=f"A question may have {MOST_WORDS} words and {MOST_CHARACTERS:,} characters at most."
+            )
+        if (
+            not re.search(r"\w", question)
+            or len(self.tagger.tokenizer.encode(question)) > self.tagger.encoder.config.max_position_embeddings
+        ):
+            return Understanding(reason="This is not a question in words.")
+        reading = mend(self.lexicon, question, self.tagger.read(question))
+        intent = max(reading.intents, key=reading.intents.__getitem__)
+        if intent is None:
+            return Understanding(
+                reason="This is not a question that demographics, diagnoses, procedures, prescriptions or labs can answer."
+            )
+        columns = self._columns(reading, intent, question)
+        measured = any(
+            name in (VALUE, FLAG, *_READINGS[:2]) for name in (*columns, *(m.field for m in reading.mentions))
+        )
+        linker = Linker(self.lexicon, question, self.literal, measured)
+
+        links: list[Linked] = []
+        faults, understood = [], []
+        for mention, odds in zip(reading.mentions, reading.odds, strict=True):
+            try:
+                links.append(linker.link(odds["field"], question[mention.start : mention.end], mention.op))
+                understood += [] if mention.negated else [c for c in links[-1].checks if c.values and c.column != VALUE]
+            except Abstention as abstention:
+                faults.append(str(abstention))
+        related = [check for linked in links for check in linked.related]
+        try:
+            if faults:
+                raise Abstention(" ".join(faults))
+            vet(question, reading, self.tagger.wording)
+            where = self._settle(assemble(question, reading.mentions, [linked.checks for linked in links]), columns)
+            plan = self._plan(intent, where, columns)
+        except Abstention as abstention:
+            return Understanding(reason=str(abstention), hints=understood + related)
+        return Understanding(plan, notes=[linked.note for linked in links if linked.note], hints=related)
+
+    def _columns(self, reading: Reading, intent: Intent, question: str) -> tuple[str, ...]:
+        if intent in AGGREGATES:
+            return (max(("demographic.age", "demographic.days_stay", VALUE), key=reading.columns.__getitem__),)
+        if intent not in ("cells", "entry"):
+            return ()
+        likeliest = max(reading.columns, key=reading.columns.__getitem__)
+        asked = [column for column, probability in reading.columns.items() if probability > 0.5] or [likeliest]
+        # "Diagnoses" could be either title, and MIMIC-IV has only the long one.
+        for table in ("diagnoses", "procedures"):
+            short, long = f"{table}.short_title", f"{table}.long_title"
+            if short not in asked and long not in asked and reading.columns[short] + reading.columns[long] > 0.6:
+                asked.append(max(short, long, key=reading.columns.__getitem__))
+            if short in asked and "short" not in question and not self.lexicon.is_recorded(short):
+                asked[asked.index(short)] = long
+        return tuple(dict.fromkeys(asked))
+
+    def _settle(self, group: Group, columns: tuple[str, ...]) -> Group:
+        """Resolve what depends on a whole row: units, doses, and which fluid a test is in."""
+
+        def settled(part: Row | Group) -> Row | Group:
+            if isinstance(part, Group):
+                return self._settle(part, columns)
+            if part.table == "lab":
+                return settle_lab(self.lexicon, part, any(column in _READINGS[:2] for column in columns))
+            return settle_doses(self.lexicon, part)
+
+        return replace(group, parts=tuple(map(settled, group.parts)))
+
+    def _plan(self, intent: Intent, where: Group, columns: tuple[str, ...]) -> Plan:
+        for column in columns:
+            if not self.lexicon.is_recorded(column):
+                raise Abstention(f"These tables do not record the {COLUMNS[column].label}.")
+        rows = list(where.rows())
+        one_patient = any(check.column in _PATIENT and not row.negated for row in rows for check in row.checks)
+        tables = {row.table for row in rows} | {COLUMNS[column].table for column in columns}
+        if intent in ("cells", "entry", "whether") and not rows:
+            raise Abstention("The question names no patient, and no condition.")
+        if intent == "entry" and (len(tables) > 1 or "demographic" in tables):
+            intent = "cells"
+        if intent in AGGREGATES or (intent == "cells" and not one_patient):
+            where = _narrowed(where, columns)
+        return Plan(intent, where, columns)
+
+
+def _narrowed(where: Group, columns: tuple[str, ...]) -> Group:
+    """In "the creatinine of patients with lactate over 4", creatinine says which cells, and lactate which patients."""
+    tables = {COLUMNS[column].table for column in columns if column in _READINGS}
+    subject = next(
+        (row for row in where.parts if isinstance(row, Row) and row.table in tables and not row.negated), None
+    )
+    if VALUE in columns and not (subject and any(c.column in ("lab.label", "lab.itemid") for c in subject.checks)):
+        raise Abstention("The question does not say which lab test to take the values of.")
+
+    def marked(part: Row | Group) -> Row | Group:
+        if isinstance(part, Group):
+            return replace(part, parts=tuple(map(marked, part.parts)))
+        return replace(part, narrows=part is subject)
+
+    return replace(where, parts=tuple(map(marked, where.parts)))

@@ -1,0 +1,60 @@
+import pytest
+import yaml
+
+from ehrlens.config import validate
+from ehrlens.errors import InputError
+from ehrlens.experiments import expand
+from ehrlens.pipeline import HOME
+
+DEFAULTS = {"model": "org/small", "features": "all", "layout": "txt", "instruction": "plain"}
+
+
+def validated(**changes):
+    config = yaml.safe_load((HOME / "config.yaml").read_text()) | changes
+    validate(config, HOME / "workflow/schemas/config.schema.yaml")
+    return config
+
+
+@pytest.mark.parametrize(
+    "changes, message",
+    [
+        ({"mimc": "x"}, "no setting mimc. Did you mean mimic"),
+        ({"search": {"candidate": 3}}, "no setting search.candidate. Did you mean candidates"),
+        ({"models": {"a/b": {"colour": 1}}}, "no setting models.a/b.colour"),
+        ({"experiments": [{"task": "ask", "method": "llm", "layuot": "txt"}]}, "Did you mean layout"),
+        ({"experiments": [{"task": "ask", "method": "llm", "layout": ["txt", "pdf"]}]}, "'pdf' is not one of"),
+        ({"conventions": "loose"}, "conventions is wrong"),
+        ({"ask": {"questions": 0}}, "ask.questions is wrong"),
+    ],
+)
+def test_a_bad_setting_is_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        validated(**changes)
+
+
+def test_values_from_the_command_line_get_their_types():
+    config = validated(search={"queries": "null", "candidates": "5"}, engine={"four_bit": "True"}, results=2024)
+    assert config["search"] == {"queries": None, "candidates": 5}
+    assert (config["engine"], config["results"]) == ({"four_bit": True}, "2024")
+
+
+def test_a_grid_gives_each_method_only_its_own_settings():
+    grid = {"task": "search", "method": ["bm25", "llm"], "instruction": ["plain", "guided"]}
+    assert list(expand([grid], DEFAULTS)) == [
+        "search-bm25-all-txt",
+        "search-llm-org_small-all-txt-plain",
+        "search-llm-org_small-all-txt-guided",
+    ]
+
+
+@pytest.mark.parametrize(
+    "grid, message",
+    [
+        ({"task": "ask", "method": "bm25"}, "cannot do the task ask"),
+        ({"task": "search", "method": "bm25", "model": "x"}, "model does not apply"),
+        ({"task": "ask", "method": "llm", "model": ["a/b", "a b"]}, "two models"),
+    ],
+)
+def test_an_impossible_grid_is_refused(grid, message):
+    with pytest.raises(InputError, match=message):
+        expand([grid], DEFAULTS)

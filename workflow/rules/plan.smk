@@ -1,0 +1,87 @@
+rule planner:
+    """Learns from generated questions alone, so one copy in the user's cache serves every database."""
+    output:
+        BASE_PLANNER,
+    log:
+        "logs/planner/base.log",
+    threads: workflow.cores
+    script:
+        "../scripts/planner.py"
+
+
+rule planner_with_mimicsql:
+    input:
+        base=ancient(BASE_PLANNER),
+        questions=[ancient(file) for file in TRAINING_FILE],
+    output:
+        MIMICSQL_PLANNER,
+    log:
+        "logs/planner/mimicsql.log",
+    threads: workflow.cores
+    script:
+        "../scripts/planner_with_mimicsql.py"
+
+
+rule planner_for_scoring:
+    """As planner_with_mimicsql, but without the questions that it will be scored on."""
+    input:
+        base=ancient(BASE_PLANNER),
+        questions=TRAINING_FILE,
+        datasets=expand("datasets/{name}.parquet", name=["ask", "search", "execution"]),
+    output:
+        "planner/for_scoring.safetensors",
+    log:
+        "logs/planner/for_scoring.log",
+    threads: workflow.cores
+    params:
+        base=BASE_PLANNER,
+    script:
+        "../scripts/planner_for_scoring.py"
+
+
+rule questions:
+    """What `ehrlens ask` and `ehrlens search` need."""
+    input:
+        planner=MIMICSQL_PLANNER if TRAINING_FILE else BASE_PLANNER,
+        tables=rules.ingest.output,
+    output:
+        "planner/location.json",
+    log:
+        "logs/planner/location.log",
+    script:
+        "../scripts/planner_location.py"
+
+
+rule plan:
+    input:
+        planner=SCORED_PLANNER,
+        tables=TABLE_FILES + DICTIONARY_FILES,
+        questions="datasets/scored/{task}.parquet",
+        pool="datasets/pool.parquet",
+    output:
+        "runs/{task}-plan.parquet",
+    log:
+        "logs/runs/{task}-plan.log",
+    threads: workflow.cores
+    params:
+        literal=config["conventions"] == "mimicsql",
+        depth=lambda wildcards: DEPTH if wildcards.task == "search" else None,
+        code=code_stamp("methods/plan"),
+    script:
+        "../scripts/plan.py"
+
+
+rule plan_execution:
+    input:
+        planner=SCORED_PLANNER,
+        tables=TABLE_FILES + DICTIONARY_FILES,
+        questions="datasets/execution.parquet",
+    output:
+        "scores/execution/ask-plan.parquet",
+    log:
+        "logs/scores/execution/ask-plan.log",
+    threads: workflow.cores
+    params:
+        code=code_stamp("methods/plan"),
+    script:
+        "../scripts/plan_execution.py"
