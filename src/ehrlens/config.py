@@ -41,8 +41,8 @@ def _explain(error: ValidationError) -> str:
     path = [str(part) for part in error.absolute_path]
     if error.validator != "additionalProperties":
         return f"The setting {'.'.join(path)} is wrong: {error.message}."
-    known = list(error.schema["properties"])  # type: ignore[index]
-    unknown = next(str(key) for key in error.instance if key not in known)  # type: ignore[attr-defined]
+    known = list(error.schema["properties"])
+    unknown = next(str(key) for key in error.instance if key not in known)
     close = get_close_matches(unknown.lower(), known, n=1)
     advice = f"Did you mean {close[0]}?" if close else f"The settings there are {', '.join(known)}."
     return f"There is no setting {'.'.join([*path, unknown])}. {advice}"

@@ -41,7 +41,7 @@ class Experiment:
         return {**asdict(self), "experiment": self.name}
 
 
-def expand(grids: list[dict[str, Any]], defaults: dict[str, str]) -> dict[str, Experiment]:
+def expand(grids: list[dict[str, Any]], defaults: dict[str, Any]) -> dict[str, Experiment]:
     """Every combination in each grid, by name. Settings that a grid leaves out come from `defaults`."""
     experiments: dict[str, Experiment] = {}
     for grid in grids:

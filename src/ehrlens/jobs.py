@@ -37,7 +37,7 @@ def quieten_libraries() -> None:
 
 
 def code_stamp(*parts: str) -> str:
-    """A digest of these files and folders of the package. As a rule's parameter, it reruns the rule after an upgrade."""
+    """A digest of these files and folders of the package. As a parameter, it reruns a rule after an upgrade."""
     digest = hashlib.sha256()
     for part in (Path(__file__).parent / part for part in parts):
         for path in sorted(part.rglob("*")) if part.is_dir() else [part]:

@@ -132,9 +132,12 @@ def test_a_broken_line_is_named(tmp_path):
 def test_demo_cohorts_agree_with_sqlite(demo, test_data, tmp_path):
     build_datasets(demo, tmp_path, question_files=[test_data / "mimicsql/dev.json"])
     relevant = pd.read_parquet(tmp_path / "qrels.parquet").groupby("id")["hadm_id"].agg(list)
-    ours = {item.wording: relevant[item.id] for item in pd.read_parquet(tmp_path / "search.parquet").itertuples()}
+    ours = {
+        " ".join(item.wording.split()): relevant[item.id]
+        for item in pd.read_parquet(tmp_path / "search.parquet").itertuples()
+    }
     gold = lines(test_data / "demo-questions/cohorts.jsonl")
-    assert ours == {item["question"].strip(): sorted(item["matches"]) for item in gold if item["matches"]}
+    assert ours == {" ".join(item["question"].split()): sorted(item["matches"]) for item in gold if item["matches"]}
 
 
 def test_demo_lookups_agree_with_sqlite(demo, test_data):

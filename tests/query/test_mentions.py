@@ -30,6 +30,9 @@ def conditions(marked):
         ("no [A:drug!] by [SC:route row]", "NOT (A with SC)"),
         ("[A:drug] but not by [SC:route! row]", "(A with not SC)"),
         ("[A:drug] by [SC:route row] or [IV:route or]", "(A with SC) OR (A with IV)"),
+        ("[Na:lab], [K:lab or] or [Cl:lab or] over [5:value> row]", "(Na with > 5) OR (K with > 5) OR (Cl with > 5)"),
+        ("[K:lab] never above [5:value>! row]", "NOT (K with > 5)"),
+        ("[K:lab] in [women:sex] with an [abnormal:flag] status", "(K with abnormal) AND women"),
         ("[A:drug] and [B:drug row]", "A AND B"),  # no row holds two drugs
         ("[Na:lab] below [130:value< row] or above [150:value> or]", "(Na with < 130) OR (Na with > 150)"),
         ("[abnormal:flag] [Na:lab row] and [K:lab]", "(abnormal with Na) AND (abnormal with K)"),

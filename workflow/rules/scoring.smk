@@ -2,7 +2,8 @@ rule score_answers:
     input:
         answers="runs/{experiment}.parquet",
         gold="datasets/scored/ask.parquet",
-        execution=lambda w: ["scores/execution/ask-plan.parquet"] * (w.experiment == "ask-plan" and bool(QUESTION_FILES)),
+        execution=lambda w: ["scores/execution/ask-plan.parquet"]
+        * (w.experiment == "ask-plan" and bool(QUESTION_FILES)),
     output:
         "scores/{experiment}.parquet",
     log:

@@ -28,7 +28,7 @@ def _admissions(patients: Patients, task: str, result: Result, most: int) -> tup
     if task == "search":
         return [(*ids, _clipped(text)) for *ids, text in frame.itertuples(index=False)], len(result.matches)
     groups = frame.groupby(["subject_id", "hadm_id"], sort=False)
-    rows = []
+    rows: list[tuple] = []
     for (patient, admission), cells in groups:
         if len(rows) == most:
             break

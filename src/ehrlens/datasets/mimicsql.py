@@ -30,7 +30,7 @@ def question_files(folder: Path | str) -> list[Path]:
 
 def read_questions(path: Path | str) -> list[SqlQuestion]:
     path = Path(path)
-    questions = []
+    questions: list[SqlQuestion] = []
     for number, line in enumerate(path.read_bytes().splitlines(), start=1):
         if not line.strip():
             continue

@@ -1,7 +1,8 @@
 """From the values that a question mentions, in reading order, to its conditions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from ehrlens.query.plan import Check, Group, Operator, Row, Value
@@ -52,7 +53,10 @@ def _drafts(mentions: Sequence[Mention], checks: Sequence[Sequence[Check]]) -> l
         last = drafts[-1] if drafts else None
         if last and mention.link == "row" and _fits(own[0], last.checks):
             last.mentions.append(mention)
-            last.checks += [Check(c.column, c.op, c.values, mention.negated, c.said) for c in own]
+            # "potassium not above 5" denies every such result; "heparin not by the SC route" denies only the route.
+            denies_row = mention.negated and own[0].table == "lab"
+            last.negated |= denies_row
+            last.checks += [replace(check, negated=mention.negated and not denies_row) for check in own]
         else:
             drafts.append(_Draft("and" if mention.link == "row" else mention.link, mention.negated, [mention], [*own]))
     return drafts
@@ -67,27 +71,48 @@ def _fits(check: Check, row: Sequence[Check]) -> bool:
     return all(check.column == other.column and "=" not in (check.op, other.op) for other in row)
 
 
-def _inherit(draft: _Draft, before: _Draft, between: str) -> None:
-    """Fill in what a list leaves unsaid: "sodium below 130 or above 150", "abnormal sodium and potassium"."""
-    column, previous = draft.checks[0].column, before.checks[-1].column
-    if any(check.column != column for check in draft.checks) or draft.checks[0].table != before.checks[0].table:
+def _is_bare(draft: _Draft) -> bool:
+    return len({check.column for check in draft.checks}) == 1
+
+
+def _share(before: _Draft, after: _Draft, between: str) -> None:
+    """Fill in what a list leaves unsaid on one side."""
+    column, previous = after.checks[0].column, before.checks[-1].column
+    listed = column == previous == "lab.label" and len(between.replace(",", " ").split()) <= 1
+    if after.checks[0].table != before.checks[0].table:
         return
-    listed = column == previous and len(between.replace(",", " ").split()) <= 1
-    if column == "lab.valuenum" or (column == previous and column in _QUALIFIERS) or (listed and column in SUBJECTS):
-        draft.checks[:0] = [check for check in before.checks if check.column != column]
+    # "sodium below 130 or above 150", "heparin by the SC or IV route", "abnormal sodium and potassium"
+    if _is_bare(after) and (column == "lab.valuenum" or (column == previous and column in _QUALIFIERS) or listed):
+        after.checks[:0] = [check for check in before.checks if check.column != column]
+    elif listed and _is_bare(before):  # "ALT or AST over 100"
+        before.checks += [check for check in after.checks if check.column in ("lab.valuenum", "lab.flag")]
+
+
+def _attach_qualifiers(drafts: list[_Draft]) -> list[_Draft]:
+    """In "patients with item id 50804 who had an abnormal status", the status is that item's."""
+    for table in ("lab", "prescriptions"):
+        own = [draft for draft in drafts if draft.checks[0].table == table]
+        if len(own) == 2 and all(draft.link == "and" for draft in drafts[1:]) and not any(d.negated for d in own):
+            first, second = own
+            loose = any(_is_bare(draft) and draft.checks[0].column not in SUBJECTS for draft in own)
+            if loose and all(_fits(check, first.checks) for check in second.checks):
+                first.checks += second.checks
+                drafts = [draft for draft in drafts if draft is not second]
+    return drafts
 
 
 def assemble(question: str, mentions: Sequence[Mention], checks: Sequence[Sequence[Check]]) -> Group:
     """Join each mention's checks into the question's conditions."""
     drafts = _drafts(mentions, checks)
+    pairs = list(pairwise(drafts))
+    for before, after in pairs + pairs[::-1]:  # a list shares in either direction
+        _share(before, after, question[before.mentions[-1].end : after.mentions[0].start])
     alternatives: list[list[list[Row]]] = [[]]
-    for before, draft in zip([None, *drafts], drafts, strict=False):
-        if before:
-            _inherit(draft, before, question[before.mentions[-1].end : draft.mentions[0].start])
+    for at, draft in enumerate(_attach_qualifiers(drafts)):
         row = Row(tuple(draft.checks), draft.negated)
-        if before and draft.link == "or":
+        if at and draft.link == "or":
             alternatives[-1][-1].append(row)
-        elif before and draft.link == "else":
+        elif at and draft.link == "else":
             alternatives.append([[row]])
         else:
             alternatives[-1].append([row])

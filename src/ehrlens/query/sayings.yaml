@@ -54,6 +54,7 @@ demographic.religion:
   7th day adventist: [seventh day adventist, adventist]
   not specified: [unspecified, not specified]
   unobtainable: [unobtainable]
+  unobtainable|not specified: [unknown]
 demographic.ethnicity:
   white*: [white, caucasian]
   white - russian: [white russian, white-russian, russian]
@@ -96,9 +97,9 @@ demographic.discharge_location:
   short term hospital|acute hospital: [short term hospital, short-term hospital, acute hospital]
   hospice*: [hospice, hospice care]
   hospice-home: [home hospice]
-  disch-tran to psych hosp|psych facility: [psychiatric hospital, psych hospital, psychiatric facility, psych, transfer to psych hospital]
+  disch-tran to psych hosp|psych facility: [psychiatric hospital, psych hospital, psychiatric facility, psychiatric facility-partial hospitalization, psych, transfer to psych hospital]
   disc-tran cancer/chldrn h: [cancer hospital, children's hospital, cancer or children's hospital]
-  left against medical advi|against advice: [left against medical advice, against medical advice, ama, left ama, signed out ama]
+  left against medical advi|against advice: [left against medical advice, against medical advice, ama, left ama, signed out ama, self discharged against medical advice]
   dead/expired|died: [dead, expired, dead or expired]
   icf: [icf, intermediate care facility]
 prescriptions.drug_type:
@@ -110,7 +111,7 @@ prescriptions.route:
   iv drip: [iv drip, drip, infusion, iv infusion, gtt, intravenous drip, continuous infusion]
   iv bolus: [iv bolus, bolus, iv push]
   po|oral|po/ng: [oral, orally, mouth, by mouth]
-  sc|subcut: [subcutaneous, subcutaneously, subq, sq, subcu, sub-q]
+  sc|subcut: [subcutaneous, subcutaneously, subq, subcut, sq, subcu, sub-q]
   im: [intramuscular, intramuscularly]
   ih|neb|inhalation: [inhaled, inhalation]
   neb: [nebulized, nebulizer]

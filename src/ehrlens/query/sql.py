@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ehrlens.query.plan import Check, Group, Row, Value
 from ehrlens.tables.columns import COLUMNS
 
-# A null here means that the patient is alive. Elsewhere it means unknown, which passes neither a check nor its negation.
+# A null here means that the patient is alive. Elsewhere it is unknown, and passes neither a check nor its negation.
 _NULL_MEANS_NO = ("demographic.dod", "demographic.dod_year")
 
 

@@ -5,8 +5,9 @@ gender:
   weight: 4
   slot: gender
   adj: "{gender}"
+  post: (in|among) {gender}(| patients| pts)
   verb: $are {gender}
-  bare: "{gender}"
+  bare: ({gender}|{gender}|{gender:(f|m)}|{gender} (patients|pts|only))
 marital:
   weight: 3
   slot: marital
@@ -24,21 +25,23 @@ religion:
   weight: 2
   slot: religion
   adj: $non{religion}
+  bare: $non{religion}
   post: (of|from|following|belonging to|with) $the{religion} (faith|religion|belief|religious background)
   verb: ($are {religion}|(follow|belong to|practice|believe in) $the{religion}(| faith| religion))
 ethnicity:
   weight: 3
   slot: ethnicity
   adj: $non{ethnicity}(|||| ethnic background| ethnicity| ethnic origin)
+  bare: $non{ethnicity}(|| patients)
   post: $never (of|from|belonging to) {ethnicity} (ethnicity|ethnic background|origin|descent|race|ethnic origin)
   verb: ($are {ethnicity}|$are (of|from) {ethnicity} (ethnicity|ethnic origin)|(belong to|identify as|belonged to) $the{ethnicity}(| ethnicity| ethnic background| ethnic group))
 insurance:
   weight: 3
   slot: insurance
-  adj: $non{insurance}(|| insurance| insured| health insurance)
+  adj: $non{insurance}( insured||| insurance| insured| health insurance)
   post: ($with {insurance}( insurance| health insurance|| coverage)|$never (on|covered by|under|insured by|insured with|using) {insurance}(| insurance))
   verb: ($had {insurance} (insurance|health insurance)|$are (on|covered by|covered under|insured by|insured under) {insurance}(| insurance)|(possess|use|hold|opted for|availed) {insurance} insurance|$are {insurance} insured)
-  bare: "{insurance}"
+  bare: $non{insurance}(|| insurance| patients| admissions| payer)
 admission_type:
   weight: 4
   slot: admission_type
@@ -56,6 +59,7 @@ admission_location:
   weight: 3
   slot: admission_location
   adj: "{admission_location} (admission|admitted|hospital admission)"
+  bare: ((admitted|admits|admissions|came in) (from|via|through) $the{admission_location}|{admission_location} (admits|admissions))
   post: $never (admitted|admitted|coming|arriving|brought in) (from|via|through|by|in|to|under|at|on) $a{admission_location}
   verb:
     - $were admitted (|to $hospital )(from|via|through|by|in|to|under|with|after|on) $a{admission_location}
@@ -71,8 +75,9 @@ discharge_location:
     - (went|left) (to|for) $a{discharge_location}
     - $had $a{discharge_location} discharge
     - (went|$were discharged|$were sent) {discharge_location:home}
+    - $were {discharge_location:(dead/expired|dead|expired)} (on|at) discharge
     - "{discharge_location:(left|self discharged|signed out) (against medical advice|ama)}"
-  bare: (discharged|discharge|dc) (to |){discharge_location}
+  bare: $never (discharged|discharged|discharge|dc|dispo|went) (to |to |){discharge_location}
 life:
   weight: 3
   adj: ({dead:(dead|deceased|expired)}|{alive:(living|alive|surviving)})
@@ -83,6 +88,7 @@ life:
     - $are (still |){alive:(alive|living)}
     - (|have ){alive:(survived|not died|never died|did not die|didn't die)}
     - $had (a |){dead:confirmed death}( status|)
+    - $had ({alive:(unspecified|unconfirmed|unknown)} death status|(a |)death status {alive:(unspecified|unconfirmed)})
   bare: ({dead:(deaths|died|deceased)}|{alive:(survivors|alive)})
 death_flag:
   weight: 1
@@ -99,20 +105,22 @@ death_in_hospital:
     - "{left_alive:((survived|lived|made it) (to|until) (discharge|hospital discharge)|survived (the|their) (admission|stay|hospitalization|hospital stay)|left $hospital alive)}"
     - "{left_alive:(did not|didn't) die $here}"
     - were {left_alive:(discharged alive|alive at discharge)}
-  bare: ({died_in_hospital:((in-hospital|inpatient|hospital) deaths|died in hospital|deaths in hospital)}|{left_alive:(hospital survivors|survived to discharge)})
+  bare: ({died_in_hospital:((in-hospital|inpatient|hospital) deaths|died in hospital|deaths in hospital)}|{died_in_hospital:(in-hospital death|in-hospital mortality|died $here|expired $here)}|{left_alive:(hospital survivors|survived to discharge|discharged alive|survived the stay|did not die in hospital|no in-hospital death)})
 age:
   weight: 9
   slot: age
   adj: ({age}(-| )year(-| )old|{age:(adult|pediatric|octogenarian)}|{age>=}+|over-{age>}|under-{age<})
-  post: ($never $aged|$aged|aged $amount[age]|(of |)age $amount[age])
+  post: ($never $aged|$aged|$aged|(aged |)($less {age<} or $more {|age>}|younger than {age<} or older than {|age>})|aged $amount[age]|(of |)age $amount[age])
   verb: ($are $aged|$are $aged|$are aged $amount[age]|$are {age} years old)
-  bare: (age $amount[age]|$aged|ages $range[age])
+  bare: (age $amount[age]|age $bounded[age]|$aged|$aged|(ages|aged) $range[age]|(age |)$less {age<} or $more {|age>})
 days:
   weight: 7
   slot: days
   post:
     - $never (hospitalized|staying|in hospital|admitted|hospitalised) (for |for |)$duration
     - $with $a(stay|hospital stay|length of stay|los|hospitalization|stays|admission) (of |of ||lasting )$duration
+    - (lasting|that lasted) $duration
+    - $with (a |)(los|length of stay) $bounded[count]
     - whose (stay|hospital stay|admission) (lasted|was|is) $duration
     - whose (stay|length of stay) exceeded {days>}
   verb:
@@ -121,7 +129,7 @@ days:
     - (stayed|stayed|spent|did spend) $duration(| $in_hospital)
     - $had (a (stay|hospital stay|length of stay) (of |)$duration|$duration of (hospital stay|hospitalization))
     - $were discharged within {days<=}
-  bare: ((los|length of stay|stay|stays) $duration|(stayed|hospitalized) $duration)
+  bare: ((los|los|length of stay|stay|stays|hospital stay) (|of )$duration|(los|length of stay) $bounded[count]|(stayed|hospitalized|admissions lasting) $duration|(los|stay) (shorter than|under|<) {days<} or (longer than|over|>) {|count>})
 born:
   weight: 3
   slot: dob_year
@@ -154,22 +162,24 @@ primary:
     - (primarily (have|had|suffer from)|suffer from primary disease) {primary}
 diagnosis:
   weight: 14
-  adj: "{diagnosis:(diabetic|septic|hypertensive|anemic|cirrhotic|asthmatic|obese|sepsis|copd|chf|pneumonia|stroke|cancer|heart failure|afib|esrd|hypotensive)}"
+  adj: $non({diagnosis}|{diagnosis}|{diagnosis:(diabetic|septic|hypertensive|anemic|cirrhotic|asthmatic|obese|hypotensive)})
   post:
     - $with {diagnosis}
     - $with {diagnosis}
     - $never (diagnosed with|diagnosed with|suffering from|admitted with|admitted for|presenting with|coded with|treated for|hospitalized for|affected by|admitted due to) {diagnosis}
     - $with ($a(diagnosis|diagnoses|dx) (of |of |)|$a$diagnosis_title (of |as ||)){diagnosis}
     - $with $a{diagnosis} (diagnosis|diagnoses|as (a |their |)diagnosis|as $diagnosis_title)
+    - (in|for) {diagnosis}
+    - with {diagnosis} \((|icd9 |code ){diagnosis_code}\)
     - whose ($diagnosis_title|$diagnosis_title|diagnosis|diagnoses) $is {diagnosis}
   verb:
     - $had {diagnosis}
     - $were (diagnosed with|diagnosed with|diagnosed with|diagnosed as|diagnosed for|found to have|treated for|admitted for|admitted with|diagnosed of) {diagnosis}
-    - (suffer from|suffered from|developed|experienced|presented with|came in with|are suffering from) {diagnosis}
+    - (suffer from|suffered from|developed|experienced|presented with|came in with|are suffering from|carry a diagnosis of|list|show|went into|are coded for) {diagnosis}
     - $had ($a(diagnosis|diagnoses) (of |of |)|$the$diagnosis_title (as |of ||)){diagnosis}
     - $had {diagnosis} (diagnosis|diagnoses)
     - $diagnosis_title $is {diagnosis}
-  bare: $no{diagnosis}
+  bare: $no({diagnosis}|{diagnosis}|{diagnosis}|{diagnosis}|{diagnosis} (dx|diagnosis|coded|patients|cases)|(dx|diagnosis)(:| of|) {diagnosis})
 diagnosis_code:
   weight: 4
   slot: diagnosis_code
@@ -189,7 +199,7 @@ procedure:
     - ($underwent|followed) $the(procedure|$procedure_title) (|||named |titled |called |of |for |as ){procedure}
     - $were {procedure:(intubated|ventilated|transfused|dialyzed|mechanically ventilated|dialysed)}
     - $procedure_title $is {procedure}
-  bare: $no{procedure}
+  bare: $no({procedure}|{procedure}|{procedure}|{procedure} (done|performed|procedure|placement)|(had|underwent|s/p) {procedure})
 procedure_code:
   weight: 3
   slot: procedure_code
@@ -198,18 +208,18 @@ any_code:
   weight: 1.5
   post: ($with|coded with|under) $the$code {any_code}
   verb: ($had $the$code {any_code}|were coded (as |with |){any_code})
-  bare: $code {any_code}
+  bare: ($code|$code|dx $code) {any_code}
 drug:
   weight: 11
   slot: drug
-  post: ($on {drug}|$on {drug}|$on {drug}|$on (the |)(drug|medication|medicine) (named |called ||){drug}|$with $a{drug} $prescription|$on {drug} $prescription)
+  post: ($with {drug}|$on {drug}|$on {drug}|$on {drug}|$on {drug}|$on (the |)(drug|medication|medicine) (named |called ||){drug}|$with $a{drug} $prescription|$on {drug} $prescription)
   verb: ($got {drug}|$got {drug}|$got {drug}|$got (the |)(drug|medication|medicine) (named |called ||){drug}|$had $a{drug} $prescription|$got {drug} $prescription|$had a prescription (for|of) {drug})
-  bare: ($no{drug}|$on {drug}|{drug} users)
+  bare: ($no{drug}|$no{drug}|$no{drug}|$no{drug}|$on {drug}|{drug} (users|given|prescribed|use|ordered|recipients))
 drug_row:
   weight: 5
   post: $on $drug_how
   verb: $got $drug_how
-  bare: $drug_how
+  bare: $no$drug_how
 drug_code:
   weight: 3
   slot: drug_code
@@ -236,20 +246,21 @@ lab:
     - $had (their |a |){lab}$level (measured|checked|drawn|tested)
   bare: "{lab} (tested|measured|checked)"
 lab_value:
-  weight: 10
-  post: ($with $a$lab_threshold|$with (any |at least one |)$lab_threshold|whose $measured$level (was|is|went|was ever) $bounded[value]|whose {lab} (exceeded {value>}|rose above {value>}|reached {value>=}|(fell|dropped) below {value<}))
+  weight: 14
+  post: (whose {lab}$level $went $bounded[value]|$with $a$lab_threshold|$with $a$lab_threshold|$with (any |at least one |)$lab_threshold|whose $measured$level (was|is|went|was ever) $bounded[value]|whose {lab} (exceeded {value>}|rose above {value>}|reached {value>=}|(fell|dropped) below {value<}))
   verb: $had (ever had |at least one |any |$a|$a|$a)$lab_threshold
-  bare: $no$lab_threshold
+  bare: ($no$lab_threshold|$no$lab_threshold|$no$lab_threshold|$no$lab_threshold|{lab} $went $bounded[value]|{lab}$level $went $bounded[value])
 lab_flag:
   weight: 5
   post: ($with $a$flagged|whose {lab}$level (was|is|came back|was flagged|was flagged as) {flag})
   verb: ($had $a$flagged|tested {flag} for {lab}|$had $a{lab} $lab_test (that was|flagged|flagged as|which was|with status) {flag})
-  bare: $flagged
+  bare: $no($flagged|$flagged|{lab} {flag})
 flag:
   weight: 2
   slot: flag
   post: $with (any |$a){flag} ($lab_test|lab results|lab test results|lab values|lab test status|abnormal lab test status)
   verb: $had (any |$a){flag} ($lab_test|lab results|lab test results|lab values|lab test status|abnormal lab test status)
+  bare: $no{flag} (labs|lab results)
 itemid:
   weight: 2
   slot: itemid
@@ -266,7 +277,7 @@ category:
   verb: ($had $a{category} (category ||)$lab_test|($had|got) $a$lab_test (for|in|under) {category}(| category)|$were tested (for|under) {category})
 lab_row:
   weight: 2
-  post: ($with {flag} %flag (and|who had|for) $a{lab} $lab_test|whose %flag is {flag} and %lab is {lab}|whose %lab is {lab} and (%flag is {flag}|%fluid is {fluid}|%category is {category})|whose %itemid is {itemid} and %flag is {flag}|whose %fluid is {fluid} and %category is {category})
+  post: (with %itemid {itemid} (having|who have) (their |)lab test abnormal (status |)as {flag}|$with {flag} %flag (and|who had|for) $a{lab} $lab_test|whose %flag is {flag} and %lab is {lab}|whose %lab is {lab} and (%flag is {flag}|%fluid is {fluid}|%category is {category})|whose %itemid is {itemid} and %flag is {flag}|whose %fluid is {fluid} and %category is {category})
   verb: $had ($a{lab} $lab_test (in|on|of|from) (their |){fluid}|{flag} {category} $lab_test|{flag} {fluid} $lab_test)
 drug_pair:
   weight: 1
@@ -277,10 +288,12 @@ patient:
 
 # Wording that only the conditions use.
 rules:
+  went: (went|was|ever went|got|came back|fell|dropped|rose|climbed|was ever|measured|reached|hit|ran|has been|dipped|spiked)
+  not_went: (never (went|was|got|fell|dropped|rose|dipped)|was never|never|(did not|didn't) (go|fall|drop|rise))
   speak: (speak|speak|spoke|know)
   not_speak: (do not speak|don't speak|did not speak)
   "no": ""
-  not_no: (no |without |not )
+  not_no: (no |no |no |without |not |never |w/o |excluding |never had |exclude |minus )
   here: (in hospital|in the hospital|in hospital|during (the|their|this) (admission|stay|hospital stay|hospitalization)|before discharge|while admitted|in-house|as inpatients|while in hospital)
   aged:
     - $bounded[age]
@@ -305,6 +318,8 @@ rules:
     - "{drug} $by_route"
     - "{drug} (|given |administered )$by_route"
     - "{route} {drug}"
+    - "{drug} {route}"
+    - "{drug} \\((route |){route}\\)"
     - "{route} {drug}"
     - "{drug} {route:(drip|infusion|bolus|gtt)}"
     - "{drug} (by|via) $the{route} or {|route} route"
@@ -319,6 +334,9 @@ rules:
     - $measured$level (||of )$bounded[value]
     - $measured$level (||of )$bounded[value]
     - $measured$level (||of )$bounded[value]
+    - "{lab} (or {|lab}|and {&lab}) $bounded[value]"
+    - "(peak|max|maximum|highest) {lab} ($more {value>}|$at_least {value>=})"
+    - "(nadir|min|minimum|lowest) {lab} ($less {value<}|$at_most {value<=})"
     - "{lab}$level (of |= |equal to ){value}"
     - "{lab}$level ($less {value<} or $more {|value>}|$more {value>} or $less {|value<})"
   flagged:

@@ -10,6 +10,9 @@ count_admissions_frame: (($what|$tell|count) the number of|count|number of|count
 patients_opening: (which|which|what|which of the|which of our) @
 count_opening: (how many|how many|how many|how many|how many of the|how many of the|what number of|$tell how many) @
 count_admissions_opening: how many @
+anyone: (anyone|anyone|anybody|everyone|everybody|someone|all those|any patient|every patient|each patient)
+anyone_frame: (|||$tell |$tell |is there |was there |do we have |are there )@
+who: (who|who|who|who|who all|who here|$tell who|which ones|which of them)
 patients_among: (among|of|out of|amongst) $the@, (which|who|which of them|which ones|list those who)
 count_among: (among|of|out of|amongst|out of (the |)total number of) $the@, (how many|how many of them|how many of them|(calculate|find|count|tell me) the number of those who|what number)
 count_admissions_among: (among|of) $the@, how many

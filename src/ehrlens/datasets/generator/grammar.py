@@ -1,8 +1,10 @@
 """Expand the phrase files into templates.
 
-`(a|b|)` chooses one option, `$rule` expands a rule, and `$rule[x]` does so with `@` standing for x. `%slot` is a name
-of the slot's column. What is left is text with slots: `{drug}`, `{age>=}`, `{dead:these words}`, `{?asked.column}`.
-A slot joins the one before it on one row where it can; `{|lab}` joins by or, `{&lab}` by and, and `{!route}` is negated.
+`(a|b|)` chooses one option, and a backslash makes a bracket literal. `$rule` expands a rule, and `$rule[x]` does so
+with `@` standing for x. `%slot` is a name of the slot's column.
+
+What is left is text with slots: `{drug}`, `{age>=}`, `{dead:these words}`, `{?asked.column}`. A slot joins the one
+before it on one row where it can; `{|lab}` joins by or, `{&lab}` by and, and `{!route}` is negated.
 """
 
 import re
@@ -16,7 +18,7 @@ import yaml
 from ehrlens.datasets.generator.slots import SLOTS
 from ehrlens.tables.columns import COLUMNS
 
-_TOKEN = re.compile(r"\$([a-z_]+)(?:\[(\w+)\])?|%([a-z_]+)|\{\||[(|)]|[^$%(|){]+|.")
+_TOKEN = re.compile(r"\$([a-z_]+)(?:\[(\w+)\])?|%([a-z_]+)|\{\||\\.|[(|)]|[^$%(|){\\]+|.")
 Node = str | tuple[str, str, str] | list[list["Node"]]  # text, a call, or a choice between sequences
 
 
@@ -47,7 +49,7 @@ def _parse(template: str) -> list[Node]:
         elif token[1] or token[3]:
             sequence.append((token[0][0], token[1] or token[3], token[2] or ""))
         else:
-            sequence.append(token[0])
+            sequence.append(token[0].removeprefix("\\"))
     ((nodes,),) = open_choices  # fails on unbalanced brackets
     return nodes
 

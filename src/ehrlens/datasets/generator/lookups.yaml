@@ -11,8 +11,8 @@ their: (his|her|their|the|his or her|his/her)
 
 # Names beyond the columns' own.
 noun:
-  - "{?diagnoses.long_title}(diagnosis|diagnosis title|diagnosed conditions|problem list|conditions|medical conditions|dx|comorbidities)"
-  - "{?diagnoses.short_title}(diagnoses|diagnoses|diseases|diagnoses title)"
+  - "{?diagnoses.long_title}(diagnosed conditions|problem list|conditions|medical conditions|dx|comorbidities)"
+  - "{?diagnoses.short_title}(diagnoses|diagnoses|diagnosis|diagnosis|diseases|diagnoses title|diagnosis title)"
   - "{?procedures.long_title}(procedure|procedure|procedures|surgeries|operations|procedure title|procedure performed|procedure name)"
   - "{?prescriptions.drug}(drugs|medications|meds|prescriptions|medication list|medicines|drugs prescribed|prescribed drug|name of drug prescribed)"
   - "{?lab.label}(labs|lab tests|tests|lab tests done)"

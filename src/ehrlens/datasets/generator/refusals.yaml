@@ -1,18 +1,23 @@
 # What the five tables, or a plan, cannot express. The planner learns from these to abstain.
 
+vital: (blood pressure|heart rate|hr|bp|temp|temperature|respiratory rate|rr|spo2|map|weight|bmi|urine output|gcs|sofa|apache ii|rass|ef|sbp|qtc|pain score)
 absent:
   - (blood pressure|systolic blood pressure|heart rate|respiratory rate|body temperature|oxygen saturation|spo2|map|pulse|weight|height|bmi|urine output|gcs|sofa score|apache score|pain score|ejection fraction|fio2|peep|sbp|fluid balance|qtc|saps score|charlson index|icu stay|icu length of stay|time in the icu|total cost|bill|income)
   - (phone number|address|email|zip code|occupation|next of kin|emergency contact|blood type|allergies|room number|ward|care unit|doctor|attending physician|nurse|surgeon|family history|social security number|diet|smoking history|education level|code status|discharge summary|clinical notes|radiology report|chest x-ray findings|ecg|mri result|ct findings|microbiology results|blood culture result|vital signs|prognosis|cause of death|next appointment|consent form|genetic profile|treatment plan|copay|insurance number|home town|employer|symptoms|chief complaint notes|pathology report|follow-up plan|drug manufacturer|side effects|drug price)
 order: (first|last|latest|most recent|initial|earliest|final|second|previous|next|baseline|discharge|admission|current)
-times: (twice|more than once|three times|at least twice|multiple times|more than {n} times|{n} or more times|repeatedly|every day|only once|for more than {n} days|for {n} days|for at least a week|daily)
+times: (twice|more than once|three times|at least twice|multiple times|more than {n} times|{n} or more times|repeatedly|on (two|three|{n}) (consecutive|separate) (days|occasions)|x{n}|throughout the stay|always|every day|only once|for more than {n} days|for {n} days|for at least a week|daily)
 period: (last (year|month|week)|this (year|month|week)|today|yesterday|tomorrow|in the (last|past) {n} (days|months|years)|{n} (days|months|years) ago|on a weekend|at night|in (january|march|july|december|winter|summer)|on a monday|recently|during the pandemic)
 sequence: ((before|after|prior to|following) (surgery|intubation|admission|discharge|{diagnosis}|{procedure}|{drug}|starting {drug}|receiving {drug})|within {n} (hours|days) of (admission|discharge|surgery|{drug})|in the first {n} (hours|days)|on (admission|arrival|day {n}|the first day|the day of discharge)|at discharge|at the same time|on the same day|(and |)then {drug}|followed by {drug}|at home|in the (icu|micu|ed|or))
 class: (antibiotics|anticoagulants|beta blockers|statins|vasopressors|pressors|opioids|diuretics|steroids|ace inhibitors|sedatives|antidepressants|chemotherapy|nsaids|blood thinners|antipsychotics|painkillers|benzodiazepines)
 
 unsupported_adj: (elderly|young|old|older|frail|sick|sickest|high-risk|readmitted|icu|micu|homeless|vegetarian|tall|overweight|stable|critically ill|unemployed|new|recent|wealthy|rural|vaccinated|left-handed|frequent|retired|similar|top {n}|youngest|oldest|{word})
 unsupported_post:
-  - with $a$absent( $more {n}| $less {n}| of {n}|)
-  - with (high|low|abnormal|elevated) $absent
+  - with $a$absent( recorded| on file| of {n}|)
+  - with ({diagnosis}|an infiltrate|a mass|an effusion|abnormal findings|{word}) (on|seen on|per|by) (ct|chest x-ray|imaging|mri|echo|ultrasound|ecg|exam|biopsy)
+  - whose (note|notes|discharge summary|chart|report) (mention|mentions|say|says|describe) (a |){word}
+  - with {diagnosis} (on|during|in) a (previous|prior|later|different) (admission|visit|stay)
+  - (on|under) the (cardiac surgery|medicine|trauma|neurology|{word}) (service|team|ward|floor)
+  - on ($more |$at_least |){n} (or more |)($class|drugs|medications)
   - whose $absent (is|was) ($more {n}|$less {n}|{word}|missing|recorded)
   - (in|admitted to|transferred to|treated in|seen in) the (icu|micu|sicu|ccu|csru|nicu|cardiac unit|operating room|step-down unit|surgical ward|intensive care unit)
   - (from|living in|born in) (boston|new york|california|canada|rural areas|a city|{word})
@@ -29,6 +34,15 @@ unsupported_post:
   - with (a |)positive (blood |urine |sputum |)(culture|cultures)
   - (grouped |broken down |sorted |ranked |)(by|per) (year|gender|age group|insurance|ethnicity|month|ward|age)
   - with a (long|short|prolonged|complicated) (stay|course|admission)
+unsupported_bare:
+  - (readmitted|readmission|readmissions|bounce back)(| within {n} days| at {n} days)
+  - "{lab} (that |)(doubled|rose|fell|dropped|increased|decreased|halved|normalized|trending (up|down)|improved)(| by ($more |){n}(|%)| during the stay| from baseline| over {n} hours)"
+  - (rising|falling|$order|mean|average|delta|persistent) {lab}(| $more {n}| $less {n})
+  - (icu|micu|ccu|sicu) (stay|admission|patients|los)(| $more {n} days)
+  - (positive|negative) (blood |urine |sputum |)(culture|cultures)
+  - ($more |$at_least |){n} (or more |)(admissions|drugs|$class|transfusions|procedures|diagnoses|units of blood)
+  - ($absent|{word}) (positive|negative|documented|recorded)
+  - (dnr|full code|smoker|nonsmoker|pregnant|homeless|weekend admission|night admission|{n}-day mortality|died within {n} (days|hours))
 unsupported_verb:
   - were (readmitted|re-admitted|admitted again|transferred|seen again|admitted $times|hospitalized $times)(|| within {n} days| $period)
   - died (within {n} (days|hours|months|years)(| of (admission|discharge|surgery))|in the icu|at home|after discharge|of {diagnosis}|from {diagnosis}|during surgery|$period|after {procedure})
@@ -39,7 +53,7 @@ unsupported_verb:
   - (like|own|visited|asked for|reported|play|mentioned|prefer|bought|watch) (a |the |){word}
   - had $a$absent ($more|$less) {n}
 # Follows a condition that could be expressed without it.
-unsupported_tail: ($times|$sequence|$sequence|$period|only|as their $order (drug|diagnosis|test))
+unsupported_tail: ($times|$sequence|$sequence|$period|alone|and nothing else|as their $order (drug|diagnosis|test))
 
 # Whole questions.
 other:
@@ -80,5 +94,5 @@ other:
   - (find|list|show) (recent |the latest |)(papers|articles|studies|trials|news|guidelines) (on|about) ({diagnosis}|{drug}|{word})
   - (what|who|where|when|why|how) (is|are|was|does|did) (a |the |){word}(| {word}| (of|in|for) (the |){word})
   - (how many|which|what|list the|count the|name the|$what the (name|number|average age) of) {word} (are|is|have|of|with|in|from) (the |){word}(| {word})
-  - ({word}|{word} {word}|{word} {word} {word} {word}|hello|hi there|help|thanks|what can you do|tell me a joke|what time is it|test)
+  - ({word} {word} {word} {word}|hello|hi there|help|thanks|what can you do|tell me a joke|what time is it|test)
 someone: (patients|patients with {diagnosis}|patients on {drug}|{gender} patients|patients who had {procedure}|patients over {n}|patients who died|patients in the icu)

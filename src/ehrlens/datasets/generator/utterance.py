@@ -33,6 +33,12 @@ class Utterance:
         first = [replace(mention, **changes) for mention in self.mentions[:1]]  # type: ignore[arg-type]
         return replace(self, mentions=first + self.mentions[1:])
 
+    def reworded(self, opening: str, replacement: str) -> "Utterance":
+        """A copy with another first word."""
+        shift = len(replacement) - len(opening)
+        moved = [replace(m, start=m.start and m.start + shift, end=m.end + shift) for m in self.mentions]
+        return replace(self, text=replacement + self.text.removeprefix(opening), mentions=moved)
+
     def plan(self, values: Values) -> Plan | None:
         """The gold plan, or None where a mention's stored values are a matter of judgement ("diabetic")."""
         checks = []

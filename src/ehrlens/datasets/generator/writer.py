@@ -19,7 +19,14 @@ _KINDS = {name: kind for name, kind in phrases("conditions").items() if name != 
 _REPEATABLE = ("diagnosis", "drug", "procedure", "lab", "lab_value", "lab_flag", "drug_row")
 _NUMBERS = {"age": "age", "days": "count", "born": "dob_year", "died": "dod_year", "admitted": "admityear"}
 _ONE_VALUED = "marital|language|religion|ethnicity|insurance|admission_type|discharge_location|primary"
-_LISTED = re.compile(rf"\{{(drug|diagnosis|procedure|lab|diagnosis_code|procedure_code|{_ONE_VALUED})\}}")
+_LISTED = re.compile(rf"\{{(drug|diagnosis|procedure|lab|any_code|diagnosis_code|procedure_code|{_ONE_VALUED})\}}")
+_AFTER_DID = {"were": "", "are": ""} | dict(
+    zip(
+        "died expired passed survived had have received got took needed underwent stayed spent went left".split(),
+        "die expire pass survive have have receive get take need undergo stay spend go leave".split(),
+        strict=True,
+    )
+)
 _ASKABLE = [c for c in COLUMNS.values() if c.role in ("fact", "reading") or c.id.startswith("demographic")]
 
 
@@ -107,9 +114,10 @@ class Writer:
             shapes += [("either ", " or ", "or", False, False), ("neither ", " nor ", "and", True, True)]
             if slot[1] not in _ONE_VALUED.split("|"):
                 shapes += [("", " and ", "and", False, False)] * 3 + [("both ", " and ", "and", False, False)]
-                shapes += [
-                    ("", f" {words} ", "and", False, True) for words in ("but not", "and not", "but no", "without")
-                ]
+                shapes.append(
+                    ("", self.grammar.expand(" (but not|but not|and not|but no|without) "), "and", False, True)
+                )
+                shapes += shapes[-1:] * 3
                 shapes += [
                     ("", self.rng.choice([" plus ", " + ", " as well as ", " along with "]), "and", False, False)
                 ]
@@ -129,10 +137,10 @@ class Writer:
             text = self.say(rules()[rule]).text
             return Utterance(text, [Mention(0, len(text), UNSUPPORTED)])
 
-        if form in ("post", "verb") and self._chance(0.35):
+        if form != "adj" and self._chance(0.35):
             kind = self.rng.choice(["drug", "drug", "procedure", "lab_value", "lab_flag", "lab", "diagnosis"])
             return self.say(self._templates(kind, form)) + " " + marked("unsupported_tail")
-        return marked(f"unsupported_{'post' if form == 'bare' else form}")
+        return marked(f"unsupported_{form}")
 
     def _series(self, form: Form, count: int) -> Utterance:
         result = self.condition(form)
@@ -141,13 +149,65 @@ class Writer:
                 result += self.rng.choice([" or ", " or ", ", or "]) + self.condition(form, "or")
                 continue
             following = self.condition(form)
-            joints = {
-                "post": [" and ", " and ", " ", " ", ", "],
-                "verb": [" and "] * 5 + [", ", " and also ", ", and "],
-            }
-            joint = self.rng.choice(joints.get(form, [", ", ", ", " and ", "; ", " + "]))
+            joint = self.grammar.expand(
+                "( and | and | | |, )"
+                if form == "post"
+                else "( and | and | and | and | and |, | and $aside |, and | as well as | while they )"
+            )
             result += (" but " if following.mentions[0].negated and self._chance(0.5) else joint) + following
         return result
+
+    def _terse(self, count: int) -> Utterance:
+        """Notes rather than a sentence: "F, >80y, afib on warfarin, no heparin"."""
+        result = self.condition("bare")
+        for _ in range(count - 1):
+            style = self.rng.random()
+            if style < 0.2:
+                result += self.say("( or | or | or | or |, or )") + self.condition("bare", "or")
+            elif style < 0.42:
+                result += self.say("( | | |, | and | in patients | among those )") + self.condition("post")
+            elif style < 0.5:
+                result += self.say("( who | and | and |, | that )") + self.condition("verb")
+            else:
+                following = self.condition("bare")
+                joints = (
+                    "( but | and |, |, |, but | )"
+                    if following.mentions[0].negated
+                    else "(, |, |, |, | and | and | and |; | + | & | plus | with | w/ | )"
+                )
+                result += self.say(joints) + following
+        return result
+
+    def _statement(self) -> Utterance:
+        """A condition with its own subject: "INR went above 4", "the patient was on warfarin"."""
+        if self._chance(0.5):
+            return self.say("(the patient|they|the pt) ") + self.condition("verb")
+        return self.condition("bare")
+
+    def _about_anyone(self, count: int) -> Utterance:
+        """Questions with no noun for the patients."""
+        style = self.rng.random()
+        if style < 0.35:
+            return self.say("$who ") + self._series("verb", count)
+        if style < 0.7:
+            return self._frame("anyone_frame", self._group("anyone", count))
+        if style < 0.82:
+            question = self.say("(any |$tell |)($admissions|cases) (where|in which) ") + self._statement()
+            for _ in range(count - 1):
+                question += self.say(" (and|and|and|while|although|even though|but|yet) ") + self._statement()
+            return question
+        subject = self.say("(anyone|anybody|any patients|any of the patients|any pts)")
+        subject += " " + self._series("post", count - 1) if count > 1 else ""
+        predicate = self.condition("verb")
+        first = predicate.text.partition(" ")[0]
+        if predicate.mentions[0].negated or first not in _AFTER_DID:
+            return "is there " + subject + " who " + predicate
+        return (
+            ("was " if first in ("were", "are") else "did ")
+            + subject
+            + " "
+            + predicate.reworded(first, _AFTER_DID[first])
+        )
 
     def _group(self, noun: str, count: int, clause: bool = True) -> Utterance:
         """A noun with `count` conditions: "married women on warfarin who died"."""
@@ -157,51 +217,53 @@ class Writer:
             head, count = self.say(rules()["gendered"]), count - 1
         else:
             head = self.say(rules()[noun])
-        if count and self._chance(0.3):
-            result, count = self.condition("adj") + " ", count - 1
+        while count and noun != "anyone" and self._chance(0.3):
+            result, count = result + self.condition("adj") + " ", count - 1
         result += head
         verbs = sum(self._chance(0.5) for _ in range(count)) if clause else 0
         if count > verbs:
             result += " " + self._series("post", count - verbs)
         if verbs:
-            relative = ["who", "who", "who", "that"] if noun == "patients" else ["that", "where the patient", "which"]
+            relative = ["who", "who", "who", "that"] if noun != "admissions" else ["that", "where the patient", "which"]
             also = self.rng.choice(["", "", "", "and ", "or "]) if count > verbs else ""
             series = self._series("verb", verbs)
             result += f" {also}{self.rng.choice(relative)} " + (series.opening(link="or") if also == "or " else series)
         return result
 
     def _exception(self) -> Utterance:
-        form: Form = self.rng.choice(["post", "verb"])
+        form: Form = self.rng.choice(["post", "verb", "bare"])
         excluded = self.condition(form)
         if sum(mention.link != "row" for mention in excluded.mentions) > 1 or excluded.mentions[0].negated:
             return Utterance()
-        opening = self.say("(,|) (excluding|except|but not|other than|apart from|leaving out) (those|patients|anyone) ")
-        return opening + ("who " if form == "verb" else "") + excluded.opening(negated=True)
+        who = {"post": "(those|patients|anyone) ", "verb": "(those|patients|anyone) who "}.get(form, "")
+        return self.say(f"(,|) (excluding|except|but not|other than|apart from|leaving out) {who}") + excluded.opening(
+            negated=True
+        )
 
     # Questions
 
     def cohort(self) -> Utterance:
-        intent = cast(Intent, self.rng.choice(["patients"] * 7 + ["count"] * 7 + ["count_admissions"]))
+        intent = cast(Intent, self.rng.choice(["patients"] * 13 + ["count"] * 7 + ["count_admissions"]))
         noun = (
             "admissions" if intent == "count_admissions" or (intent == "patients" and self._chance(0.1)) else "patients"
         )
         (count,) = self.rng.choices([0, 1, 2, 3, 4, 5], [0.3, 22, 48, 21, 7, 1.5])
         style = self.rng.random()
-        if style < 0.08 and count and intent == "patients":
-            question = self._series("bare", count)
-        elif style < 0.12 and count > 1:
+        if count and intent == "patients" and self._chance(0.55):
+            question = self._terse(count) if self._chance(0.65) else self._about_anyone(count)
+        elif style < 0.04 and count > 1:
             first = self._group(noun, 2)
             self._used = set()
             second = self._group(noun, 2).opening(link="else")
             question = self._frame(f"{intent}_frame", first + self.rng.choice([" or ", ", or "]) + second)
-        elif style < 0.48 and count:
+        elif style < 0.45 and count:
             verbs = self.rng.randint(1, min(count, 3))
             rule = f"{intent}_among" if count > verbs and self._chance(0.2) else f"{intent}_opening"
             subject = self._group(noun, count - verbs, clause=self._chance(0.5))
             question = self._frame(rule, subject) + " " + self._series("verb", verbs)
         else:
             question = self._frame(f"{intent}_frame", self._group(noun, count))
-        if self._chance(0.03):
+        if self._chance(0.04):
             question += self._exception()
         elif self._chance(0.05):
             question += self.say(" $during")

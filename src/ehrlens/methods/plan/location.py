@@ -6,7 +6,13 @@ from pathlib import Path
 
 from ehrlens.jobs import code_stamp
 
-_SOURCES = ("methods/plan/learning", "methods/plan/linking/terms.yaml", "datasets/generator", "query/sayings.yaml")
+_SOURCES = (
+    "methods/plan/learning",
+    "methods/plan/linking/terms.yaml",
+    "methods/plan/linking/lexicon.py",
+    "datasets/generator",
+    "query/sayings.yaml",
+)
 _DATA = ("tables/columns.py", "tables/synthetic", "llm/training.py")
 
 

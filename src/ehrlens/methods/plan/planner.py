@@ -49,11 +49,11 @@ class Planner:
             or len(self.tagger.tokenizer.encode(question)) > self.tagger.encoder.config.max_position_embeddings
         ):
             return Understanding(reason="This is not a question in words.")
-        reading = mend(self.lexicon, question, self.tagger.read(question))
+        reading = mend(self.lexicon, question, self.tagger.read(question, self.lexicon.anchors))
         intent = max(reading.intents, key=reading.intents.__getitem__)
         if intent is None:
             return Understanding(
-                reason="This is not a question that demographics, diagnoses, procedures, prescriptions or labs can answer."
+                reason="These tables (demographics, diagnoses, procedures, prescriptions, labs) cannot answer this."
             )
         columns = self._columns(reading, intent, question)
         measured = any(

@@ -33,6 +33,7 @@ class Result:
 
     def as_json(self, task: str) -> dict[str, Any]:
         shared = {"status": self.status, "plan": str(self.plan) if self.plan else f"none: {self.reason}"}
+        own: dict[str, Any]
         if task == "ask":
             own = {"answer": self.answer, "cells": [cell._asdict() for cell in self.cells]}
         else:
@@ -111,7 +112,7 @@ def _entry(db: DuckDBPyConnection, plan: Plan) -> tuple[str, list[Cell]]:
             Cell(source, column.name, value if column.is_number else str(value), hadm_id)
             for column in (COLUMNS[name] for name in asked)
             for value, hadm_id in db.execute(
-                f"SELECT {column.name}, min(hadm_id) FROM ({rows.text}) WHERE {column.name} IS NOT NULL GROUP BY 1 ORDER BY 1",
+                f"SELECT {column.name} AS v, min(hadm_id) FROM ({rows.text}) WHERE v IS NOT NULL GROUP BY v ORDER BY v",
                 rows.parameters,
             ).fetchall()
         ]

@@ -4,54 +4,89 @@ import re
 
 from ehrlens.errors import Abstention
 from ehrlens.methods.plan.learning.tagger import Reading, words_of
-from ehrlens.methods.plan.linking.terms import respell
+from ehrlens.methods.plan.linking.terms import slips
 from ehrlens.query.mentions import STATES
 from ehrlens.query.plan import AGGREGATES
 from ehrlens.tables.columns import COLUMNS
 
 SURE = 0.7
+# Words that set no condition, beyond those that the planner met in training.
+_NEUTRAL = """
+    'd 'll 'm 're 've able according accordingly across acquaint again along already alongside altogether amount
+    answer appear appears assigned associated attended based became belongs beside besides carried carries case
+    cause certain clinical collected come comes concerning concurrent conducted considered contain containing
+    corresponding covering currently denoted described despite detail detailed details diagnose diagnostic directly
+    documented does doing either else enlist entire enumerate estimate exact exist exists faced fall falls
+    familiarize figure following gave gets getting given gives going gone guys had happened held here hey him however
+    identified im including indicate indicated indicating information instead into involved involving it its itself just
+    kindly known labeled labelled laboratory listed made make making mark marks match matches matching may meaning meet
+    meeting meets mentioned might mine namely noted now obtain obtained occurred off ok okay ordered originally own
+    particular patient people per perform person place plz pls possessing possible prescribe present pull put quantity
+    question quick quickly reach really recorded records referred regarding registered related remain remaining reported
+    respective respectively reveal rows said say set share should showed showing shown shows simply so sort specific
+    specified stated such suffers summary sure t taken takes telling term termed then these thing this though thus
+    undergoes unique distinct upon us uses very via view way whatever whereas whoever whole will wish
+    wondering written yes yet
+"""
 _NEGATION = re.compile(r"\b(?:not|no|never|without|non|neither|except|excluding|lacking|w/o)\b|n't\b|!=")
 _NOT_NEGATION = re.compile(r"\b(?:no|not) (?:\w+er|more|less) than|not exceeding|or not\b|\b(?:id|patient) no\b")
 _NOT_DISJUNCTION = re.compile(
     r"\bor (?:\w+er|more|less|equal|above|below|before|after|up|in|prior|not|her|female|single|alive|a woman)\b"
 )
-_DOUBTS = {
-    "op": "which comparison is meant for",
-    "negated": "whether to include or exclude",
-    "link": "how to combine the rest with",
-}
+_SEQUENCE = re.compile(r"\b(?:before|after(?! discharge)|prior|within|until|since|then(?! also)|again|times)\b")
+_DEATH = re.compile(r"\b(?:die[ds]?|dead|deaths?|deceased|expired?|pass(?:ed)? away|mortality)\b")
+_DOUBTS = {"op": "which comparison is meant for", "negated": "whether to include or exclude"}
 
 
-def vet(question: str, reading: Reading, wording: frozenset[str]) -> None:
-    """`wording` holds the words known to carry no condition of their own."""
-    around = question
-    for mention in reading.mentions:
-        around = around[: mention.start] + "_" * (mention.end - mention.start) + around[mention.end :]
-    words = [word[0] for word in words_of(around.replace("_", " "))]
-    if unknown := [word for word in words if re.search(r"\w", word) and not respell(word, wording)]:
-        raise Abstention(
-            f"Not understood: {', '.join(map(repr, unknown))}. It may be a condition, so it was not ignored."
-        )
+def _unclear(what: str) -> Abstention:
+    return Abstention(f"It is not clear {what}. Try other words.")
 
+
+def _vet_mentions(question: str, reading: Reading) -> None:
     for at, (mention, odds) in enumerate(zip(reading.mentions, reading.odds, strict=True)):
         said = question[mention.start : mention.end]
         ordered = mention.field in COLUMNS and COLUMNS[mention.field].type != "VARCHAR"
         for name, doubt in _DOUBTS.items():
-            matters = {"op": ordered, "negated": True, "link": at > 0}[name]
-            if (
-                matters
-                and max(odds[name].values()) < SURE
-                and not (name == "link" and odds[name]["and"] + odds[name]["row"] >= SURE)
-            ):
-                raise Abstention(f"It is not clear {doubt} {said!r}. Try other words.")
+            if max(odds[name].values()) < SURE and (ordered or name != "op"):
+                raise _unclear(f"{doubt} {said!r}")
+        if at and max(odds["link"]["and"] + odds["link"]["row"], odds["link"]["or"], odds["link"]["else"]) < SURE:
+            raise _unclear(f"how to combine {said!r} with the rest")
+        # The tables cannot settle these by having the value or not.
         if (ordered or mention.field in STATES) and odds["field"].get(mention.field, 1) < SURE:
-            raise Abstention(f"It is not clear what {said!r} refers to. Try other words.")
+            raise _unclear(f"what {said!r} refers to")
+        if mention.field in STATES and STATES[mention.field][1] != (
+            bool(_DEATH.search(said)) != bool(_NEGATION.search(said))
+        ):
+            raise _unclear(f"whether {said!r} means the dead or the living")
 
-    negated = any(mention.negated for mention in reading.mentions)
-    if bool(_NEGATION.search(_NOT_NEGATION.sub("", around))) and not negated:
-        raise Abstention("It is not clear what the question's negation applies to. Try other words.")
-    disjoined = negated or any(mention.link in ("or", "else") for mention in reading.mentions[1:])
-    if re.search(r"\bor\b", _NOT_DISJUNCTION.sub("", around)) and not disjoined and len(reading.mentions) > 1:
-        raise Abstention("It is not clear what the question's 'or' joins. Try other words.")
-    if reading.intents[None] > 1 - SURE or 1 - SURE < sum(reading.intents[name] for name in AGGREGATES) < SURE:  # type: ignore[index]
-        raise Abstention("It is not clear that these tables can answer this. Try other words.")
+
+def _vet_joining_words(around: str, reading: Reading) -> None:
+    mentions = reading.mentions
+    negated = any(mention.negated for mention in mentions)
+    if _NEGATION.search(_NOT_NEGATION.sub("", around)) and not negated:
+        raise _unclear("what the question's negation applies to")
+    disjoined = negated or any(mention.link in ("or", "else") for mention in mentions[1:])
+    if re.search(r"\bor\b", _NOT_DISJUNCTION.sub("", around)) and not disjoined and len(mentions) > 1:
+        raise _unclear("what the question's 'or' joins")
+    timed = any(re.search("year|time|dob|dod|days", mention.field) for mention in mentions)
+    asks_times = reading.intents["cells"] + reading.intents["count_admissions"] > SURE
+    if (word := _SEQUENCE.search(around)) and not timed and not (word[0] == "times" and asks_times):
+        raise Abstention(f"A plan cannot express order or repetition in time, as in {word[0]!r}.")
+
+
+def vet(question: str, reading: Reading, wording: frozenset[str]) -> None:
+    """`wording` holds the words that the planner met outside mentions."""
+    around = question
+    for mention in reversed(reading.mentions):
+        around = f"{around[: mention.start]} … {around[mention.end :]}"
+    known = wording.union(_NEUTRAL.split())
+    words = [word[0] for word in words_of(around) if re.search(r"\w", word[0]) and word[0] not in known]
+    if unknown := [word for word in words if not slips(word, known, most=1)]:
+        raise Abstention(
+            f"Not understood: {', '.join(map(repr, unknown))}. It may be a condition, so it is not ignored."
+        )
+    _vet_mentions(question, reading)
+    _vet_joining_words(around, reading)
+    aggregate = sum(probability for intent, probability in reading.intents.items() if intent in AGGREGATES)
+    if reading.intents[None] > 1 - SURE or 1 - SURE < aggregate < SURE:
+        raise _unclear("that these tables can answer this")

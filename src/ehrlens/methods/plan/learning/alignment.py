@@ -69,7 +69,7 @@ def align(source: SqlQuestion) -> Utterance | None:
             places = [(start, end) for start, end in places if not text[end:].startswith(" status")][-1:]
         if len(places) != 1 or field not in SLOTS.values():
             return None
-        mentions.append(Mention(*places[0], field, check.op))
+        mentions.append(Mention(*places[0], field, check.op, values=check.values))
     mentions.sort(key=lambda mention: mention.start)
     for at in range(1, len(mentions)):
         before, mention = mentions[at - 1 : at + 1]

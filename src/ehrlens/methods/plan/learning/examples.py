@@ -10,29 +10,32 @@ from ehrlens.datasets.generator.utterance import Utterance
 from ehrlens.datasets.generator.writer import Writer, for_benchmarks, wording_key
 from ehrlens.methods.plan.learning.invented import InventedValues
 from ehrlens.methods.plan.learning.tagger import Example, words_of
+from ehrlens.methods.plan.linking.lexicon import Lexicon
 from ehrlens.tables.database import open_tables
 from ehrlens.tables.ingest import ingest
 from ehrlens.tables.synthetic.cohort import write_cohort
 
 ADMISSIONS = 4000  # enough to use nearly all of the vocabulary
 SHARES = {
-    "cohort": 56,
-    "lookup": 20,
+    "cohort": 62,
+    "lookup": 18,
     "aggregate": 5,
     "entry": 3,
     "whether": 2,
     "cohort_cells": 1.5,
     "unsupported": 7,
-    "other": 6,
+    "other": 5,
 }
 TYPO_RATE = 0.025
 
 
-def synthetic_writer(seed: int, english: list[str]) -> Writer:
+def synthetic_source(seed: int, english: list[str]) -> tuple[Writer, list[tuple[str, str]]]:
+    """A writer of questions about a fresh synthetic cohort, and that cohort's values for Anchors."""
     with TemporaryDirectory() as folder:
         write_cohort(Path(folder, "raw"), ADMISSIONS, seed)
         ingest(Path(folder, "raw"), Path(folder, "tables"))
-        return Writer(InventedValues(open_tables(Path(folder, "tables")), Random(seed), english))
+        db = open_tables(Path(folder, "tables"))
+        return Writer(InventedValues(db, Random(seed), english)), list(Lexicon(db).known_values())
 
 
 def as_example(question: Utterance) -> Example:

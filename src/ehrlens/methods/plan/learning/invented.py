@@ -1,4 +1,4 @@
-"""Values for training questions. Many are invented, so that the model learns from a value's setting, not its spelling."""
+"""Values for training questions. Many are invented, so that the model learns a value's setting, not its spelling."""
 
 import re
 from random import Random
@@ -15,6 +15,8 @@ from ehrlens.query.sayings import sayings
 
 _CONNECTIVE = re.compile(r"(?=,| (?:of|and|or|with|without|due to|in|for|not) )")
 _SHORTHAND = {DIAGNOSIS: "diagnoses", PROCEDURE: "procedures", "prescriptions.drug": "drugs", "lab.label": "labs"}
+_EVERYDAY_LABS = """sodium potassium creatinine lactate glucose hemoglobin hematocrit inr ph albumin bicarbonate
+magnesium ptt po2 pco2 alt ast""".split()
 _TIME_WORDS = (
     "(one|two|three|four|five|seven|ten|fourteen|thirty) days|(a|one) (day|week|month)|(two|three|2|3|4) weeks|48 hours"
 )
@@ -65,7 +67,13 @@ class InventedValues(Values):
             return rng.choice(list(shorthand(_SHORTHAND[field])))
         if field == "prescriptions.drug" and chance < 0.4:
             return self._grammar.expand("$class") if chance < 0.22 else rng.choice(real_drugs()).split()[0]
-        if field == DIAGNOSIS and chance < 0.32:
+        if slot == "lab" and chance < 0.4:
+            # A vital sign is worded like a lab test. Linking is what finds that the tables lack it.
+            return self._grammar.expand("$vital") if chance < 0.24 else rng.choice(_EVERYDAY_LABS)
+        if field == DIAGNOSIS and 0.36 < chance < 0.46:
+            words = re.split(r"[,(]| (?:of|with|without|due|and|or) ", self._any(field))[0].split() or ["x"]
+            return rng.choice(["", "", "", "history of ", "hx of "]) + " ".join(words[-rng.randint(1, 3) :])
+        if field == DIAGNOSIS and chance < 0.3:
             return self._any("demographic.diagnosis")
         if field in (DIAGNOSIS, PROCEDURE) and chance < 0.7:
             return self._varied(rng.choice([field, field.replace("long", "short")]))
@@ -101,6 +109,10 @@ class InventedValues(Values):
             return f"{rng.randint(1, 60)}{' days' * (slot == 'days')}"
         if slot == "age":
             return str(rng.choice([rng.randint(1, 99), rng.randrange(20, 95, 5)]))
+        if slot == "value" and chance < 0.5:
+            return self._grammar.expand(
+                "(0.1|0.5|1|1.5|2|2.5|3|3.5|4|5|5.5|7|7.2|8|10|12|20|30|50|60|100|130|150|200|250|500|1000|50,000|100k)"
+            )
         if slot == "dose" and chance < 0.5:
             return self._grammar.expand("(1|5|10|20|40|81|325|500|1000|5000|0.5|2.5)( |)(mg|mg|mg|units|mcg|g|ml|meq)")
         if slot == "route" and chance < 0.1:

@@ -1,6 +1,6 @@
 """The planner's model: an encoder that labels each word of a question, and the question as a whole.
 
-Its output cannot be anything but a list of typed mentions, an intent and some columns, and no word goes unaccounted for.
+Its output can only be a list of typed mentions, an intent and some columns, and every word is accounted for.
 """
 
 import json
@@ -21,6 +21,7 @@ from transformers import BertConfig, BertModel
 from ehrlens.datasets.generator.slots import SLOTS
 from ehrlens.errors import InputError
 from ehrlens.files import replacing
+from ehrlens.methods.plan.learning.anchors import MARK_BITS, Anchors
 from ehrlens.query.mentions import Link, Mention
 from ehrlens.query.plan import Intent, Operator
 from ehrlens.tables.columns import COLUMNS
@@ -41,7 +42,7 @@ _IGNORED = -100
 
 
 def words_of(text: str) -> list[re.Match[str]]:
-    return list(re.finditer(r"\d{1,3}(?:,\d{3})+\b|\d+(?:\.\d+)+|\w+(?:'t\b)?|'s\b|[<>!]=|\S", text))
+    return list(re.finditer(r"\d{1,3}(?:,\d{3})+\b|\d+(?:\.\d+)+|\w+(?:'t\b)?|'(?:s|re|ve|d|m|ll)\b|[<>!]=|\S", text))
 
 
 class Example(NamedTuple):
@@ -51,6 +52,7 @@ class Example(NamedTuple):
     mentions: list[Mention]
     intent: Intent | None
     columns: list[str]
+    marks: Sequence[int] = ()  # from Anchors
 
 
 @dataclass(frozen=True)
@@ -71,15 +73,17 @@ class Tagger(nn.Module):
         self.seen = frozenset[str]()  # a fingerprint of each question trained on
         encoder.set_attn_implementation("eager")  # on a CPU, a third faster than fused attention at these lengths
         width = encoder.config.hidden_size
-        self.head = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, sum(_SIZES.values())))
-        self.head[-1].bias.data[-len(ASKABLE) :] = -5.0  # few columns are asked for
+        self.marks = nn.Parameter(0.03 * torch.randn(MARK_BITS, width))
+        last = nn.Linear(width, sum(_SIZES.values()))
+        last.bias.data[-len(ASKABLE) :] = -5.0  # few columns are asked for
+        self.head = nn.Sequential(nn.Linear(width, width), nn.GELU(), last)
         tokenizer.enable_padding()
         tokenizer.no_truncation()
 
-    def forward(self, questions: Sequence[list[str]]) -> dict[str, Tensor]:
+    def forward(self, questions: Sequence[list[str]], marks: Sequence[Sequence[int]]) -> dict[str, Tensor]:
         """Logits for each word, read at its first token; `intent` and `columns` are pooled over the words."""
         encodings = self.tokenizer.encode_batch(questions, is_pretokenized=True)
-        device = self.head[0].weight.device
+        device = self.marks.device
         starts = torch.zeros(len(questions), max(map(len, questions)), dtype=torch.long)
         for row, encoding in zip(starts, encodings, strict=True):
             first = {word: at for at, word in reversed(list(enumerate(encoding.word_ids))) if word is not None}
@@ -88,7 +92,12 @@ class Tagger(nn.Module):
         ids, mask = (
             torch.tensor([getattr(e, part) for e in encodings], device=device) for part in ("ids", "attention_mask")
         )
-        states = self.encoder(ids, mask).last_hidden_state
+        marked = [
+            [0 if word is None else own[word] for word in e.word_ids] for e, own in zip(encodings, marks, strict=True)
+        ]
+        bits = torch.tensor(marked, device=device).unsqueeze(-1) >> torch.arange(MARK_BITS, device=device) & 1
+        inputs = self.encoder.embeddings.word_embeddings(ids) + bits.float() @ self.marks
+        states = self.encoder(inputs_embeds=inputs, attention_mask=mask).last_hidden_state
         words = states.gather(1, starts.unsqueeze(-1).expand(-1, -1, states.shape[-1]))
         logits = dict(zip(_SIZES, self.head(words).float().split(list(_SIZES.values()), -1), strict=True))
         padding = (starts == 0).unsqueeze(-1)
@@ -97,7 +106,7 @@ class Tagger(nn.Module):
         return logits
 
     def loss(self, batch: Sequence[Example]) -> Tensor:
-        logits = self([example.words for example in batch])
+        logits = self([example.words for example in batch], [example.marks for example in batch])
         labels = {name: torch.full(logits["place"].shape[:2], _IGNORED) for name in ("place", *ATTRIBUTES)}
         weights = torch.ones(logits["place"].shape[:2])  # a long mention counts no more than a short one
         asked = torch.zeros(len(batch), len(ASKABLE))
@@ -121,9 +130,10 @@ class Tagger(nn.Module):
         return total / len(batch)
 
     @torch.inference_mode()
-    def read(self, question: str) -> Reading:
+    def read(self, question: str, anchors: Anchors) -> Reading:
         words = words_of(question)
-        logits = {name: values[0].cpu() for name, values in self([[word[0] for word in words]]).items()}
+        texts = [word[0] for word in words]
+        logits = {name: values[0].cpu() for name, values in self([texts], [anchors.marks(texts)]).items()}
         spans: list[list[int]] = []
         for at, (outside, begins, continues) in enumerate(logits["place"].softmax(-1).tolist()):
             if outside < 0.5 and continues > begins and spans and spans[-1][-1] == at - 1:
@@ -163,7 +173,7 @@ class Tagger(nn.Module):
             raise InputError(f"The planner {path} is damaged. Delete it, and it will be trained again.") from error
         with torch.random.fork_rng():
             encoder = BertModel(BertConfig(**json.loads(metadata["config"])), add_pooling_layer=False)
-        tagger = Tagger(encoder, Tokenizer.from_str(metadata["tokenizer"]))
+            tagger = Tagger(encoder, Tokenizer.from_str(metadata["tokenizer"]))
         tagger.wording, tagger.seen = (frozenset(metadata[name].split()) for name in ("wording", "seen"))
         tagger.load_state_dict(load_file(path))
         return tagger.eval()

@@ -15,12 +15,14 @@ from ehrlens.llm.loading import hub_errors, pick_device
 from ehrlens.llm.shards import digest
 from ehrlens.llm.training import train
 from ehrlens.methods.plan.learning.alignment import align
-from ehrlens.methods.plan.learning.examples import as_example, generated, outside_words, synthetic_writer, with_typos
+from ehrlens.methods.plan.learning.anchors import Anchors
+from ehrlens.methods.plan.learning.examples import as_example, generated, outside_words, synthetic_source, with_typos
 from ehrlens.methods.plan.learning.tagger import Example, Tagger
 
 BATCH = 32
 LEARNING_RATE = 4e-4
 ADAPTING_RATE = 1e-4
+ANCHORED = 0.9  # the other questions teach the model to do without the hints
 MOST_EPOCHS = 4
 MOST_REAL = 12_000
 
@@ -33,10 +35,15 @@ def fingerprint(text: str) -> str:
     return digest(wording_key(text)).hex()[:12]
 
 
-def _fit(tagger: Tagger, examples: list[Example], rng: Random, learning_rate: float, path: Path) -> None:
+def _fit(
+    tagger: Tagger, examples: list[Example], anchors: Anchors, rng: Random, learning_rate: float, path: Path
+) -> None:
     tagger.wording |= outside_words(examples)
     tagger.seen |= {fingerprint("".join(example.words)) for example in examples}
     examples = [with_typos(example, rng) for example in examples]
+    examples = [
+        e._replace(marks=anchors.marks(e.words) if rng.random() < ANCHORED else [0] * len(e.words)) for e in examples
+    ]
     rng.shuffle(examples)
     # Batches hold questions of like length, but not so alike that they are all of one kind.
     lengths = [
@@ -73,8 +80,8 @@ def train_planner(path: Path | str, encoder: str, examples: int, leave_out: Coll
         raise InputError(f"The planner's encoder must be a BERT model, which {encoder!r} is not.")
     torch.manual_seed(0)
     tagger = Tagger(network, tokenizer)
-    writer = synthetic_writer(0, _english(tagger))
-    _fit(tagger, generated(writer, examples, leave_out), writer.rng, LEARNING_RATE, Path(path))
+    writer, values = synthetic_source(0, _english(tagger))
+    _fit(tagger, generated(writer, examples, leave_out), Anchors(values), writer.rng, LEARNING_RATE, Path(path))
 
 
 def adapt_planner(
@@ -82,14 +89,23 @@ def adapt_planner(
 ) -> None:
     """Go on training `base`, on one real question to every two generated ones."""
     tagger = Tagger.load(base)
-    real = [as_example(question) for question in map(align, questions) if question]
+    aligned = list(filter(None, map(align, questions)))
+    real = list(map(as_example, aligned))
     log.info(
         "%d of %d MIMICSQL questions have every value in their text, and are learned from", len(real), len(questions)
     )
-    writer = synthetic_writer(1, _english(tagger))
+    writer, values = synthetic_source(1, _english(tagger))
+    values += [(mention.field, str(mention.values[0])) for question in aligned for mention in question.mentions]
     writer.rng.shuffle(real)
     mixed = (real * MOST_EPOCHS)[:MOST_REAL]
-    _fit(tagger, mixed + generated(writer, max(2 * len(mixed), 1), leave_out), writer.rng, ADAPTING_RATE, Path(path))
+    _fit(
+        tagger,
+        mixed + generated(writer, max(2 * len(mixed), 1), leave_out),
+        Anchors(values),
+        writer.rng,
+        ADAPTING_RATE,
+        Path(path),
+    )
 
 
 def train_for_scoring(

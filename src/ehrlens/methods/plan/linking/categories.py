@@ -6,7 +6,7 @@ from rapidfuzz import fuzz, process
 
 from ehrlens.methods.plan.linking.lexicon import Lexicon
 from ehrlens.methods.plan.linking.linked import ABSENT, EXACT, PARAPHRASED, RESPELLED, Linked
-from ehrlens.methods.plan.linking.terms import respell
+from ehrlens.methods.plan.linking.terms import slips
 from ehrlens.query.plan import Check
 from ehrlens.query.sayings import meaning, plain, sayings
 from ehrlens.tables.synthetic.draws import vocabulary
@@ -28,7 +28,11 @@ def link_category(lexicon: Lexicon, column: str, said: str, question: str, liter
     spellings = list(dict.fromkeys(map(plain, [*stored, *sayings()[column], *_in_full_mimic(column)])))
     key = plain(said)
     close = process.extractOne(key, spellings, scorer=fuzz.token_sort_ratio, score_cutoff=85) if len(key) > 12 else None
-    for spelling, cost in ((key, EXACT), (respell(key, spellings), RESPELLED), (close and close[0], PARAPHRASED)):
+    for spelling, cost in (
+        (key, EXACT),
+        (min(slips(key, spellings), default=None) if len(key) > 4 else None, RESPELLED),
+        (close and close[0], PARAPHRASED),
+    ):
         if spelling in spellings:
             values = meaning(column, spelling, stored, question, literal) or ()
             return Linked((Check(column, "=", values, said=said),), cost)

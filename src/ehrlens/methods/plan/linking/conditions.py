@@ -15,7 +15,11 @@ PRIMARY = "demographic.diagnosis"
 SAME_WORDS = 0.97
 # Titles that hold "heart disease" or "surgery" are a small and arbitrary part of what is meant.
 _TOO_BROAD = re.compile(
-    r"(?:\w+ )?(?:diseases?|disorders?|problems?|conditions?|illness|complications?|infections?|injury|trauma|surger(?:y|ies)|operations?|procedures?)|bleeding"
+    r"(?:\w+ )?(?:diseases?|disorders?|problems?|conditions?|illness|complications?|infections?"
+    r"|injury|trauma|surger(?:y|ies)|operations?|procedures?)|bleeding"
+)
+_PADDING = re.compile(
+    r"^(?:an? |the )?(?:(?:history|hx|dx|diagnosis) of |h/o )?| (?:dx|diagnos[ie]s|procedures?|placement|placed|done)$"
 )
 _CODE = re.compile(r"[A-Z]?\d[\dA-Z]*(?:\.[\dA-Z]*)?")
 
@@ -45,8 +49,7 @@ def _with_relatives(index: TitleIndex, linked: Linked, said: str) -> Linked:
     )
 
 
-def link_title(lexicon: Lexicon, table: str, said: str, literal: bool, titled: bool) -> Linked | None:
-    """A title itself means that title. A general term means the titles that contain it. `titled`: asked for by title."""
+def _link_title(lexicon: Lexicon, table: str, said: str, literal: bool, titled: bool) -> Linked | None:
     index, column = lexicon.titles[table], f"{table}.long_title"
     exact = index.by_text.get(plain(said), [])
     meant = stands_for(table, said)
@@ -67,6 +70,13 @@ def link_title(lexicon: Lexicon, table: str, said: str, literal: bool, titled: b
     if nearest and nearest[0].said >= 0.78 and nearest[0].title >= 0.7:
         return Linked((_check(column, [nearest[0].entry], said),), PARAPHRASED)
     return None
+
+
+def link_title(lexicon: Lexicon, table: str, said: str, literal: bool, titled: bool) -> Linked | None:
+    """A title means itself, and a general term the titles that contain it. `titled`: the question asks by title."""
+    core = _PADDING.sub("", said)
+    readings = (_link_title(lexicon, table, text, literal, titled) for text in dict.fromkeys([said, core]) if text)
+    return min(filter(None, readings), key=lambda linked: linked.cost > FAMILY, default=None)
 
 
 def link_primary(lexicon: Lexicon, said: str) -> Linked:

@@ -15,6 +15,7 @@ from ehrlens.query.sayings import meaning, plain
 from ehrlens.records.averaging import quantity
 
 DRUG, CODE, DOSE = "prescriptions.drug", "prescriptions.formulary_drug_cd", "prescriptions.drug_dose"
+_SALT = re.compile(r"(?<=\w{4}) (?:hcl|hydrochloride|hydrobromide|mesylate|maleate|besylate|bisulfate|fumarate)$")
 _COMPARE = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _UNITS = {
     "g": (1000, "mg"),
@@ -41,6 +42,9 @@ def link_drug(lexicon: Lexicon, said: str, literal: bool, named: bool) -> Linked
         if found := forms(name):
             return Linked((Check(DRUG, "=", tuple(found), said=said),), cost)
     words = set(respelled.split())
+    base = _SALT.sub("", respelled)
+    if not literal and (found := [name for name in stored if plain(name) == base]):
+        return Linked((Check(DRUG, "=", tuple(found), said=said),), FAMILY)
     if not literal and (found := [name for name in stored if words <= set(plain(name).split())]):
         return Linked((Check(DRUG, "=", tuple(found), said=said),), FAMILY)
     if stands_for("drugs", said) or any(f"{plain(name)} ".startswith(f"{respelled} ") for name in real_drugs()):
@@ -49,7 +53,7 @@ def link_drug(lexicon: Lexicon, said: str, literal: bool, named: bool) -> Linked
         raise Abstention(
             f"{said!r} is a class of drugs, and these tables hold only names. List the drugs that you mean."
         )
-    if named or (words and words <= known and len(words) > 1):
+    if named or base != respelled or (words and words <= known and len(words) > 1):
         return Linked((Check(DRUG, "=", (), said=said),), ABSENT)
     return None
 

@@ -19,7 +19,10 @@ _THOUSANDS = "k/ul"
 
 
 def _bag(text: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") if len(word) > 3 else word for word in plain(text).split())
+    return frozenset(
+        word.removesuffix("s") if len(word) > 3 else word
+        for word in plain(text).replace("percentage", "percent").split()
+    )
 
 
 def _is_blood(item: LabItem) -> bool:
@@ -35,9 +38,12 @@ def _labelled(items: list[LabItem], said: str, measured: bool) -> list[LabItem]:
     if by_shorthand and (not exact or (measured and not any(_is_blood(item) and item.units for item in exact))):
         return by_shorthand
     words = _bag(said)
+    alike = [item for item in items if _bag(item.label) == words]
+    if any(item.units for item in alike) and not any(item.units for item in exact):
+        return alike  # "Urine Creatinine" is in the dictionary, but the results are under "Creatinine, Urine"
     return (
         exact
-        or [item for item in items if _bag(item.label) == words]
+        or alike
         or [
             item
             for item in items

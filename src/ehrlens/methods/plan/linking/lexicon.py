@@ -1,10 +1,14 @@
 """What the user's tables and MIMIC's dictionaries hold, read once."""
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from ehrlens.methods.plan.learning.anchors import Anchors
+from ehrlens.methods.plan.linking.terms import real_drugs, shorthand
 from ehrlens.methods.plan.linking.titles import Title, TitleIndex
 from ehrlens.query.sayings import plain
 from ehrlens.tables.columns import COLUMNS
@@ -24,7 +28,7 @@ class Lexicon:
         self._filled: dict[str, bool] = {}
 
     def stored(self, column: str) -> list:
-        """A column's distinct values. Lab columns come from the dictionary, which also knows the tests that nobody had."""
+        """A column's distinct values. Those of labs come from the dictionary, which also has tests that nobody had."""
         if column not in self._stored:
             table, name = COLUMNS[column].table, COLUMNS[column].name
             source = "dictionary_lab" if table == "lab" and COLUMNS[column].role == "fact" else table
@@ -68,7 +72,8 @@ class Lexicon:
             SELECT itemid, label, fluid, coalesce(units, [])
             FROM dictionary_lab LEFT JOIN (
                 SELECT itemid, list(unit ORDER BY unit) AS units
-                FROM (SELECT DISTINCT itemid, coalesce(valueuom, '') AS unit FROM lab WHERE valuenum IS NOT NULL) GROUP BY 1
+                FROM (SELECT DISTINCT itemid, coalesce(valueuom, '') AS unit FROM lab WHERE valuenum IS NOT NULL)
+                GROUP BY 1
             ) USING (itemid) WHERE label IS NOT NULL ORDER BY 1""").fetchall()
         return list(map(LabItem._make, rows))
 
@@ -86,3 +91,19 @@ class Lexicon:
         for column in ("demographic.diagnosis", "prescriptions.drug", "lab.label"):
             found = dict.fromkeys(map(plain, self.stored(column)), column) | found
         return found
+
+    def known_values(self) -> Iterator[tuple[str, str]]:
+        """Each title, disease, drug, drug code and lab label, and the shorthand for them, with its field."""
+        for table, index in self.titles.items():
+            yield from ((f"{table}.long_title", text) for text in [*index.by_text, *shorthand(table)])
+        drugs = [*self.stored("prescriptions.drug"), *real_drugs()]
+        first_words = [first for drug in drugs if len(first := plain(drug).partition(" ")[0]) > 6]
+        yield from (("prescriptions.drug", drug) for drug in [*drugs, *first_words, *shorthand("drugs")])
+        bracketed = [part for label in self.stored("lab.label") for part in re.findall(r"\((\w\w+)\)", label)]
+        yield from (("lab.label", label) for label in [*self.stored("lab.label"), *bracketed, *shorthand("labs")])
+        for column in ("demographic.diagnosis", "prescriptions.formulary_drug_cd"):
+            yield from ((column, value) for value in self.stored(column))
+
+    @cached_property
+    def anchors(self) -> Anchors:
+        return Anchors(self.known_values())

@@ -7,19 +7,20 @@ from ehrlens.errors import Abstention
 from ehrlens.methods.plan.linking import conditions, drugs, labs
 from ehrlens.methods.plan.linking.categories import link_category
 from ehrlens.methods.plan.linking.lexicon import Lexicon
-from ehrlens.methods.plan.linking.linked import ABSENT, FAMILY, Linked, listing
+from ehrlens.methods.plan.linking.linked import ABSENT, FAMILY, RESPELLED, Linked, listing
 from ehrlens.methods.plan.linking.numbers import link_number, link_time
 from ehrlens.query.mentions import ANY_CODE, DIAGNOSIS, PROCEDURE, STATES, UNSUPPORTED
 from ehrlens.query.plan import Check, Operator
 from ehrlens.query.sayings import plain, sayings
 from ehrlens.tables.columns import COLUMNS
 
-PLAUSIBLE = 0.01
+PLAUSIBLE = 0.1
+UNLIKELY = 0.01  # the least that a neighbour counts for
 # Fields that the same wording may mean: "had X" does not say whether X is a diagnosis or a procedure.
 _NEIGHBOURS = {
-    DIAGNOSIS: (PROCEDURE, conditions.PRIMARY),
-    PROCEDURE: (DIAGNOSIS, conditions.PRIMARY),
-    drugs.DRUG: (drugs.CODE, PROCEDURE),
+    DIAGNOSIS: (PROCEDURE, conditions.PRIMARY, drugs.DRUG),
+    PROCEDURE: (DIAGNOSIS, conditions.PRIMARY, drugs.DRUG),
+    drugs.DRUG: (drugs.CODE, PROCEDURE, DIAGNOSIS),
     drugs.CODE: (drugs.DRUG,),
     labs.LABEL: (labs.FLUID, "lab.category", PROCEDURE),
     labs.FLUID: (labs.LABEL, "lab.category"),
@@ -87,13 +88,15 @@ class Linker:
             raise Abstention(f"These tables do not record the {COLUMNS[likeliest].label}.")
         options = []
         for field, probability in odds.items():
-            if field == likeliest or (
-                likeliest != UNSUPPORTED and (probability >= PLAUSIBLE or field in _NEIGHBOURS.get(likeliest, ()))
+            other = field != likeliest
+            if other and not (
+                self._rests_on_tables(field) and (probability >= PLAUSIBLE or field in _NEIGHBOURS.get(likeliest, ()))
             ):
-                linked = self.link_as(field, said, op)
-                # Only the model's first choice may rest on a loose match, or on none.
-                if linked and (field == likeliest or (linked.cost <= FAMILY and self._rests_on_tables(field))):
-                    options.append((log(max(probability, PLAUSIBLE)) - 1.5 * linked.cost, linked))
+                continue
+            # Only the model's first choice may rest on a loose match, or on none.
+            loosest = ABSENT if not other else FAMILY if {field, likeliest} == {DIAGNOSIS, PROCEDURE} else RESPELLED
+            if (linked := self.link_as(field, said, op)) and linked.cost <= loosest:
+                options.append((log(max(probability, UNLIKELY)) - 1.5 * linked.cost, linked))
         if not options:
             raise Abstention(self._why_not(likeliest, said))
         best, *others = (linked for _, linked in sorted(options, key=lambda option: -option[0]))
@@ -110,7 +113,7 @@ class Linker:
         if field in (DIAGNOSIS, PROCEDURE):
             table = COLUMNS[field].table
             close = [like.entry.long for like in self.lexicon.titles[table].nearest(said) if like.said > 0.5]
-            advice = f" The closest are {listing(close, 3).rsplit(' and ', len(close) > 3)[0]}." if close else ""
+            advice = f" The closest are {listing(close[:3])}." if close else ""
             return f"{said!r} is not a title among the {table}, nor a term that picks out some.{advice}"
         if field == labs.FLAG:
             return f"{said!r} could mean always or at least once. Ask for abnormal, or for no abnormal, results."

@@ -7,7 +7,8 @@ from ehrlens.methods.plan.linking.linked import Linked
 from ehrlens.query.plan import Check, Operator
 from ehrlens.records.averaging import quantity
 
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: n * 10 for n, word in enumerate(_TENS.split(), 2)
@@ -65,12 +66,9 @@ def _age_range(said: str) -> tuple[int | None, int | None] | None:
 def link_number(column: str, said: str, op: Operator) -> Linked | None:
     name = column.split(".")[1]
     if name == "age" and (ages := _age_range(said)):
-        bounds = zip((">=", "<="), ages, strict=True)
-        return (
-            Linked(tuple(Check(column, sign, (age,), said=said) for sign, age in bounds if age is not None))
-            if op == "="
-            else None
-        )  # type: ignore[arg-type]
+        bounds: dict[Operator, int | None] = {">=": ages[0], "<=": ages[1]}
+        checks = tuple(Check(column, sign, (age,), said=said) for sign, age in bounds.items() if age is not None)
+        return Linked(checks) if op == "=" else None
     read = number_and_unit(said)
     if not read:
         return None

@@ -41,22 +41,27 @@ def real_drugs() -> list[str]:
     return [*map(str, vocabulary("drugs")["drug"]), *_terms()["other_drugs"].split()]
 
 
+def _opposed(one: str, other: str) -> bool:
+    return any(one.startswith(a) and other.startswith(b) for pair in _OPPOSED_STARTS for a, b in (pair, pair[::-1]))
+
+
+def slips(word: str, known: Collection[str], most: int = 2) -> list[str]:
+    """The nearest known words that `word` may be a slip for: one wrong letter, or in a long word `most`."""
+    if len(word) < 4 or not word.replace(" ", "").isalpha():
+        return []
+    near = [
+        (other, distance)
+        for other, distance, _ in process.extract(word, known, scorer=OSA.distance, score_cutoff=most, limit=None)
+        if other[0] == word[0]
+        and not _opposed(word, other)
+        and (distance < 2 or len(word) > 7 or (len(word) == 7 and other[:4] == word[:4]))
+    ]
+    return [other for other, distance in near if distance == near[0][1]]
+
+
 def respell(word: str, known: Collection[str]) -> str | None:
     """The word if it is known, or else the one known word that it is a slip for."""
     if word in known:
         return word
-    if len(word) < 5 or not word.replace(" ", "").isalpha():
-        return None
-    near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1 if len(word) < 8 else 2, limit=None)
-    near = [
-        (other, distance)
-        for other, distance, _ in near
-        if not any(
-            {word.startswith(a), other.startswith(b)} == {True}
-            for pair in _OPPOSED_STARTS
-            for a, b in (pair, pair[::-1])
-        )
-        and (distance == 1 or other[0] == word[0])
-    ]
-    best = {other for other, distance in near if distance == near[0][1]}
-    return min(best, key=len) if len({other.removesuffix("s") for other in best}) == 1 else None
+    near = slips(word, known) if len(word) > 4 else []
+    return min(near, key=len) if len({other.removesuffix("s") for other in near}) == 1 else None

@@ -26,7 +26,16 @@ diagnoses:
   aki, arf, acute kidney injury, acute renal failure: acute kidney failure
   renal failure, kidney failure: kidney failure | renal failure | end stage renal disease
   ckd, chronic renal failure: chronic kidney disease
-  esrd: end stage renal disease
+  esrd: end stage renal disease - hypertensive
+  copd exacerbation: obstructive chronic bronchitis exacerbation | chronic obstructive exacerbation
+  sbo, small bowel obstruction: intestinal obstruction | adhesions obstruction
+  ards: acute respiratory distress | pulmonary insufficiency
+  dic: defibrination | disseminated intravascular coagulation
+  atn: tubular necrosis
+  pvd, pad: peripheral vascular disease
+  bph: hypertrophy prostate | prostatic hyperplasia
+  a flutter, aflutter: atrial flutter
+  atelectasis: pulmonary collapse | atelectasis
   uti, utis: urinary tract infection
   gerd, reflux, acid reflux: esophageal reflux
   gi bleed, gib, gi bleeding, gastrointestinal bleed, gastrointestinal bleeding: hemorrhage gastrointestinal | ulcer hemorrhage | varices bleeding | hematemesis | blood stool | melena | diverticulosis hemorrhage
@@ -75,6 +84,11 @@ procedures:
   egd: esophagogastroduodenoscopy | endoscopy small intestine
   lumbar puncture, lp: spinal tap
   paracentesis: percutaneous abdominal drainage
+  prbc, prbcs, prbc transfusion, rbc transfusion, red cell transfusion: transfusion packed cells
+  iabp, balloon pump: pulsation balloon
+  ercp: endoscopic retrograde
+  bronch: bronchoscopy
+  chest tube: intercostal catheter
   cpr: cardiopulmonary resuscitation
   cardioversion: countershock | cardioversion
   bipap, cpap, niv: non invasive mechanical ventilation
@@ -91,6 +105,8 @@ words:
   bleed: bleeding
   haemorrhage: hemorrhage
   renal: kidney
+  bowel: intestinal
+  percentage: percent
   hepatic: liver
   cancer: malignant neoplasm
 
@@ -146,6 +162,25 @@ drugs:
   xarelto: rivaroxaban
   glucophage: metformin
   narcan: naloxone
+  kayexalate: sodium polystyrene
+  neurontin: gabapentin
+  benadryl: diphenhydramine
+  aldactone: spironolactone
+  coreg: carvedilol
+  diflucan: fluconazole
+  zithromax, azithro: azithromycin
+  unasyn: ampicillin sulbactam
+  merrem, mero: meropenem
+  zyvox: linezolid
+  diprivan: propofol
+  zyprexa: olanzapine
+  ambien: zolpidem
+  toradol: ketorolac
+  percocet: oxycodone acetaminophen
+  atrovent: ipratropium
+  miralax: polyethylene glycol
+  mag sulfate, mgso4: magnesium sulfate
+  dig, lanoxin: digoxin
   motrin, advil: ibuprofen
   vitamin k: phytonadione | vitamin k
   normal saline, saline: 0.9% sodium chloride | sodium chloride 0.9% | ns

@@ -1,15 +1,14 @@
-"""Find titles (of diagnoses, procedures, primary diseases) by their words, however a question orders or abbreviates them."""
+"""Find diagnoses, procedures and primary diseases by their words, in any order and however abbreviated."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from math import log
-from os.path import commonprefix
 from typing import NamedTuple
 
 import Stemmer
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, Prefix
 
 from ehrlens.methods.plan.linking.terms import respell, shorthand
 from ehrlens.query.sayings import plain
@@ -17,33 +16,19 @@ from ehrlens.query.sayings import plain
 _STEMMER = Stemmer.Stemmer("english")
 _REWRITES = shorthand("words")
 _REWRITTEN = re.compile(rf"\b(?:{'|'.join(sorted(_REWRITES, key=len, reverse=True))})\b")
-_UNSAID = frozenset(
-    ["a", "an", "and", "or", "of", "the", "to", "in", "for", "by", "on", "at", "as", "s", "with", "due", "mention"]
-)
+_UNSAID = frozenset("a an and or of the to in for by on at as s with due mention".split())
 _DENIED = re.compile(r"\b(?:without|not|except|w/o)\b[^,)]*|\bnon\W\w+", re.IGNORECASE)
-# Titles that name a condition which the patient does not have now.
-_ASIDES = frozenset(_STEMMER.stemWords(["history", "screening", "vaccination", "contact", "carrier", "observation"]))
-_WEAK = frozenset(_STEMMER.stemWords(["unspecified", "other", "nec", "specified"]))
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(_STEMMER.stemWords(words.split()))
+
+
+# These mark titles that name a condition which the patient does not have now.
+_ASIDES = _stems("history family screening vaccination contact carrier observation poisoning adverse")
+_WEAK = _stems("unspecified other nec specified")
 # A title that differs from the question in one of these is about something else.
-_DECISIVE = frozenset(
-    _STEMMER.stemWords(
-        [
-            "without",
-            "non",
-            "not",
-            "acute",
-            "chronic",
-            "left",
-            "right",
-            "upper",
-            "lower",
-            "open",
-            "closed",
-            "benign",
-            "malignant",
-        ]
-    )
-)
+_DECISIVE = _stems("without non not acute chronic left right upper lower open closed benign malignant")
 CANDIDATES = 40
 
 
@@ -66,11 +51,10 @@ def _words(text: str) -> list[str]:
 class TitleIndex:
     def __init__(self, entries: Iterable[Title], real_words: Collection[str] = ()) -> None:
         self.entries = list(entries)
-        self.by_text: dict[str, list[Title]] = defaultdict(list)
+        self.by_text: dict[str, list[Title]] = {}
         for entry in self.entries:
             for text in {plain(text) for text in entry[:2] if isinstance(text, str)}:
-                self.by_text[text].append(entry)
-        self.by_text.default_factory = None  # type: ignore[attr-defined]
+                self.by_text.setdefault(text, []).append(entry)
         self._other_real_words = real_words
 
     @cached_property
@@ -101,16 +85,20 @@ class TitleIndex:
         )
 
     def _said(self, text: str) -> list[str]:
-        return [
-            word if _STEMMER.stemWord(word) in self._postings else respell(word, self._known_words) or word
-            for word in _words(text)
-        ]
+        words: list[str] = []
+        for word in _words(text):
+            if words and words[-1] + word in self.real_words and len(word) > 3:  # "mid foot", "non specific"
+                word = words.pop() + word
+            words.append(
+                word if _STEMMER.stemWord(word) in self._postings else respell(word, self._known_words) or word
+            )
+        return words
 
     def _same(self, one: str, other: str) -> bool:
         if _STEMMER.stemWord(one) == _STEMMER.stemWord(other):
             return True
         short, long = sorted((one, other), key=len)
-        if len(commonprefix([one, other])) >= max(6, len(long) - 3):
+        if Prefix.similarity(one, other) >= max(6, len(long) - 3):
             return True
         if (short in self.real_words and long in self.real_words) or not short.isalpha():
             return False
@@ -127,7 +115,7 @@ class TitleIndex:
         """The likeliest titles, best first."""
         said, votes = self._said(text), Counter[int]()
         for word in dict.fromkeys(said):
-            votes.update(dict.fromkeys(self._postings.get(_STEMMER.stemWord(word), ()), self._weight(word)))  # type: ignore[arg-type]
+            votes.update(dict.fromkeys(self._postings.get(_STEMMER.stemWord(word), ()), self._weight(word)))
         few = len(self.entries) <= CANDIDATES
         best = (
             range(len(self.entries))
