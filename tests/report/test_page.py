@@ -53,3 +53,16 @@ def test_the_page_loads_nothing_else(render, scores):
 
 def test_no_scores(render, scores):
     assert "No experiment was scored." in render(scores.head(0))
+
+
+def test_the_papers_tables_are_shown_with_their_caveat(render, scores):
+    page = render(scores)
+    assert re.findall(r"the paper's Table (\d)", page) == ["2", "5"]
+    assert '<td class="best edge">61.30</td>' in page
+    assert "chosen on the scored questions" in page
+
+
+def test_names_in_the_papers_tables_stay_text(render, scores):
+    page = render(scores.assign(model=scores["model"] + MARKUP, layout=MARKUP))
+    assert "Table 2" in page
+    assert "<script" not in page

@@ -30,13 +30,31 @@ def test_a_row_has_intervals_gaps_and_n(scores):
 
 
 def test_long_names_and_more_metrics_fit_and_stay_text(scores):
-    extra = scores.head(1).assign(experiment="treqs", method="[bold]treqs", model="x" * 150, metric="execution")
+    extra = scores.head(1).assign(experiment="treqs", method="[bold]treqs", model="x" * 150, metric="novelty")
     text = scores_table(pd.concat([scores, extra]))
     assert max(map(len, text.splitlines())) <= 100
     assert text.index("21.5") < text.index("[bold]treqs")
-    assert "execution" in text
+    assert "novelty" in text
     assert "…" not in text
 
 
 def test_no_scores():
     assert scores_table(pd.DataFrame()) == "No experiment was scored.\n"
+
+
+def test_query_metrics_have_their_own_board_and_n(scores):
+    base = scores[scores["experiment"] == "ask-base"].head(2)
+    ask, queries, _ = leaderboards(pd.concat([scores, base.assign(metric=["logical_form", "execution"], n=1000)]))
+    assert (ask.metrics, [entry.n for entry in ask.entries]) == (["ROUGE-1", "BERTScore", "Exact"], ["372", "372"])
+    assert (queries.metrics, [entry.n for entry in queries.entries]) == (["Execution", "Logical form"], ["1,000"])
+
+
+def test_forty_experiments_take_two_lines_each(scores):
+    tuned = scores[scores["experiment"] == "ask-tuned"]
+    many = [tuned.assign(experiment=f"ask-{i}", model=f"org/Llama-2-{i}b-chat-hf") for i in range(39)]
+    bart = tuned.assign(
+        method="seq2seq", features="all", layout="txt", instruction=None, demos=None, shots=0, tuned=False
+    )
+    lines = scores_table(pd.concat([*many, bart])).split("\n\n")[0].splitlines()[2:]
+    assert len(lines) == 80
+    assert [line.split()[0] for line in lines if not line.startswith(" ")] == ["llm"] * 39 + ["seq2seq"]

@@ -16,7 +16,11 @@ METRIC_TITLES = {
     "map": "MAP",
     "recall@100": "Recall@100",
     "ndcg@10": "nDCG@10",
+    "execution": "Execution",
+    "logical_form": "Logical form",
 }
+# Few methods have these, and on other questions, so they get a board of their own.
+QUERY_METRICS = ("execution", "logical_form")
 SMALL_N = 100
 
 
@@ -48,6 +52,7 @@ class Entry:
 @dataclass(frozen=True)
 class Board:
     task: str
+    of_queries: bool
     metrics: list[str]  # titles
     shared: list[str]  # the settings of every experiment
     entries: list[Entry]
@@ -58,16 +63,19 @@ class Board:
 
 
 def leaderboards(scores: pd.DataFrame) -> list[Board]:
-    return [_board(task, rows) for task, rows in scores.groupby("task")] if len(scores) else []
+    if scores.empty:
+        return []
+    groups = scores.groupby(["task", scores["metric"].isin(QUERY_METRICS)])
+    return [_board(task, bool(of_queries), rows) for (task, of_queries), rows in groups]
 
 
-def _board(task: str, scores: pd.DataFrame) -> Board:
+def _board(task: str, of_queries: bool, scores: pd.DataFrame) -> Board:
     present = list(scores["metric"].unique())
     titles = {metric: METRIC_TITLES.get(metric, metric) for metric in (*METRIC_TITLES, *present) if metric in present}
     metrics = list(titles.values())
 
     experiments = scores.drop_duplicates("experiment").set_index("experiment")
-    experiments["model"] = experiments["model"].map(_short_names(experiments["model"].dropna()))
+    experiments["model"] = experiments["model"].map(short_names(experiments["model"].dropna()))
     worded = {name: _in_words(row) for name, row in experiments.iterrows()}
     shared = [word for word in next(iter(worded.values())) if all(word in words for words in worded.values())]
     looks = {name: (experiments.at[name, "method"], *words) for name, words in worded.items()}
@@ -81,10 +89,10 @@ def _board(task: str, scores: pd.DataFrame) -> Board:
         by_title = {titles[row.metric]: Score(row.value, row.low, row.high, int(row.n)) for row in rows.itertuples()}
         entries.append(Entry(name, experiments.at[name, "method"], settings, by_title))
     entries.sort(key=lambda entry: [-entry.scores[title].value if title in entry.scores else 1 for title in metrics])
-    return Board(task, metrics, shared, entries)
+    return Board(task, of_queries, metrics, shared, entries)
 
 
-def _short_names(models: Iterable[str]) -> dict[str, str]:
+def short_names(models: Iterable[str]) -> dict[str, str]:
     """Each model without its owner or folder, unless another would then have the same name."""
     short = {model: model.rstrip("/").rpartition("/")[2] for model in models}
     uses = Counter(short.values())

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ehrlens.files import replacing
 from ehrlens.report.leaderboard import SMALL_N, leaderboards
+from ehrlens.report.paper import paper_sections
 
 
 def write_report(
@@ -32,6 +33,7 @@ def write_report(
     environment.filters["tenths"] = lambda value: f"{value:.1f}"
     page = environment.get_template("report.html").render(
         boards=leaderboards(scores),
+        sections=paper_sections(scores),
         small_n=SMALL_N,
         rows=_records(rows),
         questions=_records(questions),

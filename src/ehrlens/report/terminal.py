@@ -10,7 +10,8 @@ from rich.table import Table
 from ehrlens.report.leaderboard import SMALL_N, Board, Score, leaderboards
 
 WIDTH = 100
-METRICS_ON_ONE_LINE = 3
+METHOD_AND_N_WIDTH = 18
+SCORE_WIDTH = 19  # with its interval beside it, which goes below it where the settings need the room
 
 
 def scores_table(scores: pd.DataFrame) -> str:
@@ -31,13 +32,17 @@ def scores_table(scores: pd.DataFrame) -> str:
 
 def _table(board: Board) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(board.task, overflow="fold")
+    # Methods have a column to themselves, which shows where a row starts when its settings wrap.
+    table.add_column(board.task, no_wrap=True)
+    table.add_column("queries against the gold SQL" if board.of_queries else "", overflow="fold")
     for title in (*board.metrics, "n"):
         table.add_column(title, justify="right", no_wrap=True)
-    gap = " " if len(board.metrics) <= METRICS_ON_ONE_LINE else "\n"
-    for entry in board.entries:
+    settings = [", ".join(entry.settings) for entry in board.entries]
+    room = WIDTH - METHOD_AND_N_WIDTH - SCORE_WIDTH * len(board.metrics)
+    gap = " " if max(map(len, settings)) <= 2 * room else "\n"
+    for entry, words in zip(board.entries, settings, strict=True):
         cells = [_cell(entry.scores.get(title), gap) for title in board.metrics]
-        table.add_row(", ".join([entry.method, *entry.settings]), *cells, entry.n + "*" * entry.is_small)
+        table.add_row(entry.method, words, *cells, entry.n + "*" * entry.is_small)
     return table
 
 
