@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from ehrlens.datasets.from_released import released_files
 from ehrlens.download import DOWNLOADS, download
 from ehrlens.errors import InputError
 from ehrlens.tables.sources import source_files
@@ -58,6 +59,14 @@ def test_fetches_just_what_ingest_reads_and_only_once(server, tmp_path, name):
 def test_mimicsql_lands_in_one_folder(tmp_path):
     download("mimicsql", tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dev.json", "id2name.csv", "test.json", "train.json"]
+
+
+def test_the_released_benchmark_lands_where_it_is_read(server, tmp_path):
+    download("released", tmp_path)
+    files = {path.relative_to(tmp_path).as_posix(): path.read_bytes() for path in released_files(tmp_path)}
+    assert len(files) == 10
+    assert files["mimic_ask/dev_orig.json"] == server.files["data/mimic_ask/dev_orig.json"]
+    assert files["mimic_search/gold_train.txt"] == server.files["data/mimic_search/gold_train.txt"]
 
 
 @pytest.mark.parametrize("serves_ranges", [True, False])

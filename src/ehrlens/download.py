@@ -1,4 +1,4 @@
-"""Downloading the open data sets: the two MIMIC demos and MIMICSQL."""
+"""Downloading the open data sets: the two MIMIC demos, MIMICSQL and the paper's released benchmark."""
 
 import hashlib
 import urllib.request
@@ -42,6 +42,17 @@ DOWNLOADS = {
         {
             **{f"mimicsql_data/mimicsql_natural_v2/{part}.json": f"{part}.json" for part in ("train", "dev", "test")},
             "evaluation/process_mimic_db/id2name.csv": "id2name.csv",
+        },
+    ),
+    "released": Release(
+        "https://raw.githubusercontent.com/jeslev/llm-patient-ehr/63e9c3fb9a7b804f4059f12077c504d212609387/",
+        {
+            f"data/{file}": file
+            for file in (
+                *(f"mimic_ask/{part}_orig.json" for part in ("train", "dev", "test")),
+                *(f"mimic_search/query_id_{part}.tsv" for part in ("train", "dev", "test", "minitest")),
+                *(f"mimic_search/gold_{part}.txt" for part in ("train", "dev", "test")),
+            )
         },
     ),
 }

@@ -8,10 +8,12 @@ import pandas as pd
 
 from ehrlens.datasets import from_generator
 from ehrlens.datasets.from_mimicsql import mimicsql_items
+from ehrlens.datasets.from_released import released_benchmark
 from ehrlens.datasets.items import Item, split_by
 from ehrlens.errors import InputError
 from ehrlens.files import write_parquet
 from ehrlens.query.cells import answer_text
+from ehrlens.query.plan import Plan
 from ehrlens.seeds import draw
 from ehrlens.tables.columns import COLUMNS
 
@@ -39,16 +41,17 @@ def _assign_splits(items: list[Item], seed: int) -> None:
                 item.split = splits[keys[item.id]]
 
 
+def _kind(plan: Plan) -> str:
+    tables = {COLUMNS[column].table for column in plan.columns} or {row.table for row in plan.where.rows()}
+    return " + ".join(sorted(tables))
+
+
 def _frame(items: list[Item], *extra: str) -> pd.DataFrame:
     rows = []
     for item in items:
-        assert item.plan
-        tables = {COLUMNS[column].table for column in item.plan.columns} or {
-            row.table for row in item.plan.where.rows()
-        }
         cells = [{"column": f"{cell.table}.{cell.column}", "value": str(cell.value)} for cell in item.cells]
-        derived = {"kind": " + ".join(sorted(tables)), "plan": item.plan.to_json(), "cells": cells}
-        rows.append(vars(item) | derived | {"answer": answer_text(item.cells)})
+        kind, plan = (_kind(item.plan), item.plan.to_json()) if item.plan else ("unknown", None)
+        rows.append(vars(item) | {"kind": kind, "plan": plan, "cells": cells, "answer": answer_text(item.cells)})
     return pd.DataFrame(rows, columns=[*_SHARED, *extra])
 
 
@@ -63,6 +66,8 @@ def build_datasets(
     out: Path | str,
     *,
     question_files: Sequence[Path | str],
+    released: Path | str | None = None,
+    small: bool = False,
     pool: int = 4000,
     patients: int = 100,
     questions_per_patient: int = 6,
@@ -70,30 +75,44 @@ def build_datasets(
     conventions: str = "complete",
     seed: int = 0,
 ) -> None:
-    """Write ask, search, qrels, pool, execution and counts as parquet. With no files, questions are generated."""
+    """Write ask, search, qrels, pool, execution and counts as parquet. With no files, questions are generated.
+
+    With `released`, the paper's benchmark gives the questions, splits and pool, and `question_files` give only the
+    execution set. `small` then takes its 250-query test split for search.
+    """
     tables, out = Path(tables), Path(out)
     admissions = _seeded_admissions(tables, seed)
+    benchmark = released_benchmark(released, small, tables, admissions, question_files) if released else None
     pooled = sorted(admissions["hadm_id"].head(pool))
     one_each = admissions.drop_duplicates("subject_id")
     if question_files:
         items = mimicsql_items(question_files, tables, pooled, one_each, patients, seed)
+    elif benchmark:
+        items = []
     else:
         literal = conventions == "mimicsql"
         items = from_generator.ask_items(tables, one_each.head(patients), questions_per_patient, literal, seed)
         items += from_generator.search_items(tables, pooled, queries, literal, seed)
     _assign_splits(items, seed)
+    execution = _execution_items(items)
+    if benchmark:
+        items, pooled = benchmark.items, benchmark.pool
 
     ask, search = ([i for i in items if i.task == task and not i.left_out] for task in ("ask", "search"))
     qrels = pd.DataFrame(
         [(i.id, i.split, hadm) for i in search for hadm in i.relevant], columns=["id", "split", "hadm_id"]
     )
-    counts = Counter((i.task, "left out" if i.left_out else "kept", i.left_out or i.split) for i in items)
+    counts = Counter[tuple[str, str, str]](
+        (i.task, "left out" if i.left_out else "kept", i.left_out or i.split) for i in items
+    )
+    if benchmark and benchmark.absent:
+        counts["pool", "left out", "admissions of the qrels that are not in the tables"] = benchmark.absent
     frames = {
-        "ask": _frame(ask, "hadm_id", "answer", "cells"),
+        "ask": _frame(ask, "hadm_id", "answer", "cells").astype({"hadm_id": int}),
         "search": _frame(search),
-        "execution": _frame(_execution_items(items), "task"),
-        "qrels": qrels,
-        "pool": pd.DataFrame({"hadm_id": pooled}),
+        "execution": _frame(execution, "task"),
+        "qrels": qrels.astype({"hadm_id": int}),
+        "pool": pd.DataFrame({"hadm_id": pooled}, dtype=int),
         "counts": pd.DataFrame(
             [(*key, n) for key, n in sorted(counts.items())], columns=["task", "outcome", "reason", "questions"]
         ),
