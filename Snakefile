@@ -15,6 +15,7 @@ if Path("config.yaml").is_file():
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/settings.smk"
 
 
 # Rules name files relative to the results folder, which so keeps Snakemake's record of how they were made.
@@ -25,7 +26,9 @@ include: "workflow/rules/tables.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/records.smk"
 include: "workflow/rules/retrieve.smk"
+include: "workflow/rules/pairs.smk"
 include: "workflow/rules/inference.smk"
+include: "workflow/rules/treqs.smk"
 include: "workflow/rules/plan.smk"
 include: "workflow/rules/scoring.smk"
 

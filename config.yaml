@@ -2,6 +2,7 @@
 
 mimic: synthetic # a folder of raw MIMIC files, mimic-iii-demo or mimic-iv-demo
 mimicsql: null # a folder of MIMICSQL's files, or download
+released: null # a folder of the paper's released benchmark, or download
 results: results
 conventions: complete # or mimicsql
 seed: 0
@@ -15,6 +16,7 @@ datasets:
   patients: 100
   questions_per_patient: 6 # generated questions only
   queries: 400 # generated questions only
+  small: false # released benchmark only: its 250-query test set
 
 # The caps keep a run on two cores short. null scores the whole test split.
 ask:
@@ -23,13 +25,12 @@ ask:
 search:
   queries: 30
   depth: 200
-  first_stage: bm25
+  first_stage: bm25 # or lucene, or dense
   candidates: 10
 
 # Each entry is a grid: a list stands for all its values.
 experiments:
-  - { task: ask, method: llm, instruction: [plain, guided] }
-  - { task: ask, method: llm, layout: xsep }
+  - { task: ask, method: llm, layout: [txt, xsep] }
   - { task: search, method: [bm25, dense, llm] }
   - { task: [ask, search], method: plan }
 
@@ -51,6 +52,21 @@ dense:
   document_encoder: sentence-transformers/all-MiniLM-L6-v2
   pooling: mean
   normalise: true
+
+tuning:
+  epochs: 3
+  examples_per_step: 16
+  lora_rate: 2.0e-4
+  full_rate: 5.0e-5
+  lora_rank: 16
+  gradient_checkpointing: true
+  train_examples: null
+  dev_examples: 512
+  negatives: 4
+tuning_by_method: {} # by method: any of the settings above but negatives
+
+treqs:
+  epochs: 30
 
 planner:
   encoder: sentence-transformers/all-MiniLM-L6-v2
@@ -79,3 +95,8 @@ prompts:
         2. Check each condition against the record.
         3. The patient counts only if every condition holds.
     closing: Is this patient one of them? Reply Yes or No.
+
+sgen:
+  instruction: Read the patient record, then describe the parts of it that matter for the question.
+  closing: Describe them in a few sentences, with their exact values.
+  new_tokens: 128

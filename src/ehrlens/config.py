@@ -1,6 +1,7 @@
 """Check the workflow's settings against their schema."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import reduce
 from operator import getitem
@@ -12,29 +13,46 @@ from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 
 from ehrlens.errors import InputError
+from ehrlens.experiments import Experiment
 
 _CONSTANTS = {"null": None, "none": None, "true": True, "false": False}
 
 
 def validate(config: dict[str, Any], schema_file: Path) -> None:
-    """Refuse unknown keys and wrong values. `--config` hands over nested values as text, so those are read first."""
+    """Refuse unknown keys and wrong values. Values that `--config` hands over as text get their types first."""
     validator = Draft202012Validator(yaml.safe_load(schema_file.read_text(encoding="utf-8")))
-    for parent, key in list(_texts(config)):
-        if parent[key].lower() in _CONSTANTS:
-            parent[key] = _CONSTANTS[parent[key].lower()]
     for error in list(validator.iter_errors(config)):
-        if error.validator == "type" and error.path and str(error.instance).isdecimal():
+        if error.validator == "type" and error.path:
             *outer, key = error.path
-            parent = reduce(getitem, outer, config)
-            parent[key] = int(error.instance) if isinstance(error.instance, str) else str(error.instance)
+            reduce(getitem, outer, config)[key] = _retyped(error.instance)
+    # These allow text as well as null, so the schema has no fault to find with "null".
+    for parent, key in ((config, "mimicsql"), (config, "released"), (config["bertscore"], "model")):
+        if isinstance(parent, dict) and str(parent.get(key)).lower() in ("null", "none"):
+            parent[key] = None
     if fault := best_match(validator.iter_errors(config)):
         raise InputError(_explain(fault))
 
 
-def _texts(node: Any) -> Iterator[tuple[Any, Any]]:
-    children = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
-    for key, child in children:
-        yield from [(node, key)] if isinstance(child, str) else _texts(child)
+def check_needs(experiments: Iterable[Experiment], config: dict[str, Any]) -> None:
+    for experiment in experiments:
+        instructions = config["prompts"][experiment.task]["instructions"]
+        if experiment.instruction and experiment.instruction not in instructions:
+            raise InputError(
+                f"There is no instruction {experiment.instruction!r} under prompts.{experiment.task}.instructions, "
+                f"which has {', '.join(instructions)}."
+            )
+        if experiment.method == "treqs" and not config["mimicsql"]:
+            raise InputError("The method treqs learns from MIMICSQL. Set mimicsql to its folder, or to download.")
+
+
+def _retyped(value: Any) -> Any:
+    """Text as the number or constant that it spells, and a number as text."""
+    if not isinstance(value, str):
+        return str(value) if type(value) in (int, float) else value
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(value)
+    return _CONSTANTS.get(value.lower(), value)
 
 
 def _explain(error: ValidationError) -> str:

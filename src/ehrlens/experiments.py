@@ -3,16 +3,31 @@
 import re
 from dataclasses import asdict, dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from ehrlens.errors import InputError
 
-# For each method: the tasks it does, and the settings that apply to it.
+
+class Method(NamedTuple):
+    tasks: tuple[str, ...]
+    settings: tuple[str, ...]  # those that apply to it
+    defaults: dict[str, Any]  # its own, which go before the config's
+
+
+_RECORD = ("features", "layout")
 METHODS = {
-    "llm": (("ask", "search"), ("model", "features", "layout", "instruction")),
-    "bm25": (("search",), ("features", "layout")),
-    "dense": (("search",), ("features", "layout")),
-    "plan": (("ask", "search"), ()),
+    "llm": Method(("ask", "search"), ("model", *_RECORD, "instruction", "demos", "shots", "tuned"), {}),
+    "seq2seq": Method(("ask",), ("model", *_RECORD, "instruction", "tuned"), {"model": "google/flan-t5-base"}),
+    "bm25": Method(("search",), ("model", *_RECORD), {"model": None}),
+    "dense": Method(("search",), _RECORD, {}),
+    "monobert": Method(
+        ("search",), ("model", *_RECORD, "tuned"), {"model": "cross-encoder/ms-marco-MiniLM-L6-v2", "tuned": True}
+    ),
+    "monot5": Method(
+        ("search",), ("model", *_RECORD, "tuned"), {"model": "castorini/monot5-base-msmarco", "tuned": True}
+    ),
+    "treqs": Method(("ask", "search"), (), {"tuned": True}),
+    "plan": Method(("ask", "search"), (), {}),
 }
 
 
@@ -28,14 +43,33 @@ class Experiment:
     shots: int = 0
     tuned: bool = False
 
+    def __post_init__(self) -> None:
+        faults = {
+            f"the method {self.method} cannot do the task {self.task}": self.task not in METHODS[self.method].tasks,
+            "the layout sgen is for the method llm alone": self.layout == "sgen" and self.method != "llm",
+            "demonstrations by patient are for the task ask alone": self.demos == "patient" and self.task != "ask",
+            "demos and shots go together": (self.demos == "none") != (self.shots == 0),
+            "the only model of bm25 is lucene": self.method == "bm25" and self.model not in (None, "lucene"),
+        }
+        if fault := next((fault for fault, found in faults.items() if found), None):
+            raise InputError(f"experiments: {fault}.")
+
     @property
     def name(self) -> str:
         model = re.sub(r"[^\w.-]+", "_", self.model or "", flags=re.ASCII).strip("_.")[-80:]
-        return "-".join(filter(None, [self.task, self.method, model, self.features, self.layout, self.instruction]))
+        parts = [self.task, self.method, model, self.features, self.layout, self.instruction]
+        parts += [f"{self.demos}{self.shots}" * bool(self.shots), "tuned" * (self.tuned and bool(self.model))]
+        return "-".join(filter(None, parts))
 
-    def first_stage(self, method: str) -> "Experiment":
-        """The retrieval whose candidates this experiment re-ranks."""
-        return Experiment("search", method, features=self.features, layout=self.layout)
+    @property
+    def table_layout(self) -> str | None:
+        """How the record itself is laid out: a self-description follows an `xsep` table."""
+        return "xsep" if self.layout == "sgen" else self.layout
+
+    def first_stage(self, retriever: str) -> "Experiment":
+        """The retrieval whose candidates this experiment re-ranks: `bm25`, `lucene` or `dense`."""
+        method, model = ("bm25", "lucene") if retriever == "lucene" else (retriever, None)
+        return Experiment("search", method, model, self.features, self.table_layout)
 
     def settings(self) -> dict[str, Any]:
         return {**asdict(self), "experiment": self.name}
@@ -46,14 +80,17 @@ def expand(grids: list[dict[str, Any]], defaults: dict[str, Any]) -> dict[str, E
     experiments: dict[str, Experiment] = {}
     for grid in grids:
         options = {key: value if isinstance(value, list) else [value] for key, value in grid.items()}
+        applying = {"task", "method", *(key for name in options["method"] for key in METHODS[name].settings)}
+        if unused := grid.keys() - applying:
+            raise InputError(f"experiments: {min(unused)} does not apply to the method {options['method'][0]}.")
         for values in product(*options.values()):
-            chosen = defaults | dict(zip(options, values, strict=True))
-            tasks, settings = METHODS[chosen["method"]]
-            if chosen["task"] not in tasks:
-                raise InputError(f"experiments: the method {chosen['method']} cannot do the task {chosen['task']}.")
-            experiment = Experiment(chosen["task"], chosen["method"], **{key: chosen[key] for key in settings})
+            given = dict(zip(options, values, strict=True))
+            method = METHODS[given["method"]]
+            chosen = defaults | method.defaults | given
+            settings = {key: chosen[key] for key in ("task", "method", *method.settings) if key in chosen}
+            if settings.get("demos") == "none":
+                settings["shots"] = 0  # so that one grid can hold none beside the others
+            experiment = Experiment(**(method.defaults | settings))
             if experiments.setdefault(experiment.name, experiment) != experiment:
                 raise InputError(f"experiments: two models would both write to {experiment.name}. Rename one's folder.")
-        if unused := grid.keys() - {"task", "method"} - {key for m in options["method"] for key in METHODS[m][1]}:
-            raise InputError(f"experiments: {min(unused)} does not apply to the method {options['method'][0]}.")
     return experiments

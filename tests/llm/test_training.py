@@ -34,3 +34,22 @@ def test_an_interrupted_run_ends_where_a_whole_one_does(tmp_path, monkeypatch):
 def test_a_damaged_checkpoint_starts_again(tmp_path):
     (tmp_path / "checkpoint").write_bytes(b"cut off")
     assert len(fitted(tmp_path / "checkpoint")[1]) == 100
+
+
+def test_the_weights_with_the_lowest_dev_loss_are_kept(tmp_path):
+    network, seen, losses = torch.nn.Linear(1, 1), [], iter([3.0, 1.0, 2.0, 4.0])
+
+    def dev_loss():
+        seen.append(network.weight.item())
+        return next(losses)
+
+    batches = [torch.ones(1)] * 8
+    training.train(
+        network,
+        batches,
+        lambda batch: network(batch).sum(),
+        learning_rate=0.1,
+        checkpoint=tmp_path / "c",
+        dev_loss=dev_loss,
+    )
+    assert network.weight.item() == seen[1] != seen[3]

@@ -172,9 +172,10 @@ def test_the_dictionary_answers_for_a_code_that_nobody_has(mimic):
 
 def test_evidence_shows_the_rows_that_matched(synthetic):
     frame = synthetic.search("women with potassium above 5")
+    high = "label = 'Potassium' AND valuenum > 5"
     assert len(frame)
     for row in frame.itertuples():
-        query = f"SELECT DISTINCT value_unit FROM lab WHERE hadm_id = {row.hadm_id} AND label = 'Potassium' AND valuenum > 5"
+        query = f"SELECT DISTINCT value_unit FROM lab WHERE hadm_id = {row.hadm_id} AND {high}"
         values = ", ".join(sorted(value for (value,) in synthetic.db.sql(query).fetchall()))
         assert row.evidence == f"gender: F; lab value: {values}; lab test: Potassium"
 

@@ -1,7 +1,9 @@
+import pandas as pd
 import pytest
 import torch
 
 from ehrlens.datasets.generator.writer import for_benchmarks
+from ehrlens.datasets.held_out import mark_scored, scored_wordings, unscored
 from ehrlens.datasets.mimicsql import SqlQuestion
 from ehrlens.errors import InputError
 from ehrlens.methods.plan.learning.alignment import align
@@ -53,8 +55,14 @@ def test_scored_questions_are_left_out_of_training(tmp_path):
 
     kept, same_words, same_sql = aged("who is under 31?", 31), aged("Who is under 32", 32), aged("who is below 33?", 33)
     questions = [kept, same_words, same_sql]
+    items = pd.DataFrame({"question": ["who is under 32?", happened], "wording": None, "sql": [None, same_sql.sql]})
     train_for_scoring(
-        tmp_path / "scored", tmp_path / "base", questions, ["who is under 32?", happened], [same_sql.sql], ENCODER, 64
+        tmp_path / "scored",
+        tmp_path / "base",
+        unscored(mark_scored(questions, items)),
+        scored_wordings(items),
+        ENCODER,
+        64,
     )
     scored = Tagger.load(tmp_path / "scored")
     texts = [*(question.question for question in questions), happened]

@@ -51,7 +51,10 @@ def test_a_grid_gives_each_method_only_its_own_settings():
     "grid, message",
     [
         ({"task": "ask", "method": "bm25"}, "cannot do the task ask"),
-        ({"task": "search", "method": "bm25", "model": "x"}, "model does not apply"),
+        ({"task": "search", "method": "dense", "model": "x"}, "model does not apply"),
+        ({"task": "search", "method": "llm", "demos": "patient", "shots": 1}, "for the task ask alone"),
+        ({"task": "ask", "method": "llm", "demos": "query"}, "demos and shots go together"),
+        ({"task": "search", "method": "bm25", "layout": "sgen"}, "for the method llm alone"),
         ({"task": "ask", "method": "llm", "model": ["a/b", "a b"]}, "two models"),
     ],
 )

@@ -77,7 +77,7 @@ def test_results_are_private_and_logged(folder):
     "setting, rules",
     [
         ("seed=0", set()),
-        ("search={candidates: 3}", {"rerank", "score_ranking"}),
+        ("search={candidates: 3}", {"pairs", "rerank", "score_ranking"}),
         ("prompts={ask: {closing: Be brief.}}", {"extract", "score_answers"}),
         ("prompts={ask: {instructions: {guided: Not used here.}}}", set()),
         ("bertscore={layer: 4}", {"score_answers"}),

@@ -2,7 +2,7 @@ import hashlib
 import re
 import time
 
-from ehrlens.config import validate
+from ehrlens.config import check_needs, validate
 from ehrlens.datasets.mimicsql import SPLITS, question_files
 from ehrlens.download import DOWNLOADS
 from ehrlens.experiments import expand as expand_grids
@@ -32,38 +32,6 @@ def model_stamps(name):
     return file_stamps(sorted(p for p in absolute(name).glob("*") if p.is_file())) if name else []
 
 
-def encoder_settings(tower):
-    dense = config["dense"]
-    shared = {"pooling": dense["pooling"], "normalise": dense["normalise"], "device": config["engine"]["device"]}
-    return {"name": model_source(dense[tower]), **shared}
-
-
-def experiment_of(wildcards):
-    return EXPERIMENTS[wildcards.experiment]
-
-
-def llm_settings(wildcards):
-    """Everything in the config that decides an LLM experiment's output."""
-    experiment = experiment_of(wildcards)
-    prompts = config["prompts"][experiment.task]
-    engine = config["engine"] | config["models"].get(experiment.model, {})
-    return {
-        "model": {"name": model_source(experiment.model), **engine},
-        "files": model_stamps(experiment.model),
-        "layout": experiment.layout,
-        "wording": (prompts["instructions"][experiment.instruction], prompts["closing"]),
-        "code": code_stamp("llm", "methods/llm.py"),
-    }
-
-
-def names_of(**settings):
-    return [name for name, e in EXPERIMENTS.items() if all(getattr(e, k) == v for k, v in settings.items())]
-
-
-def one_of(names):
-    return "|".join(map(re.escape, names)) or "(?!)"
-
-
 def show_scores():
     scores = RESULTS / "scores.txt"
     if scores.exists() and scores.stat().st_mtime > STARTED:
@@ -74,6 +42,7 @@ with stopping_on_bad_input():
     validate(config, Path(workflow.basedir, "workflow/schemas/config.schema.yaml"))
     DEFAULTS = {key: config[key] for key in ("model", "features", "layout", "instruction")}
     EXPERIMENTS = expand_grids(config["experiments"], DEFAULTS)
+    check_needs(EXPERIMENTS.values(), config)
 
     if config["mimic"] == "synthetic":
         MIMIC, RAW_FILES, RAW_STAMPS = "synthetic", ["synthetic"], []
@@ -93,6 +62,16 @@ with stopping_on_bad_input():
     else:
         QUESTION_FILES, NAMES_FILE = [], []
 
+    if config["released"] == "download":
+        RELEASED, RELEASED_FILES, RELEASED_STAMPS = "downloads/released", downloaded("released"), []
+    elif config["released"]:
+        from ehrlens.datasets.from_released import released_files  # loads pandas
+
+        RELEASED = str(absolute(config["released"]))
+        RELEASED_FILES, RELEASED_STAMPS = [], file_stamps(released_files(RELEASED))
+    else:
+        RELEASED, RELEASED_FILES, RELEASED_STAMPS = None, [], []
+
     SYNTHETIC_KEYS = ["synthetic", "seed"] if config["mimic"] == "synthetic" else []
     RESULTS = absolute(config["results"])
     make_private(RESULTS)
@@ -106,7 +85,7 @@ TRAINING_KEY = [hashlib.sha256(f.read_bytes()).hexdigest() if isinstance(f, Path
 config["planner"]["encoder"] = model_source(config["planner"]["encoder"])
 BASE_PLANNER = planner_file(config["planner"], model_stamps(config["planner"]["encoder"]))
 MIMICSQL_PLANNER = planner_file(Path(BASE_PLANNER).name, TRAINING_KEY)
-SCORED_PLANNER = "planner/for_scoring.safetensors" if QUESTION_FILES else BASE_PLANNER
+SCORED_PLANNER = "planner/for_scoring.safetensors" if QUESTION_FILES or RELEASED else BASE_PLANNER
 
 
 def mimicsql_stamps(files):
@@ -117,3 +96,5 @@ wildcard_constraints:
     task="ask|search",
     features="all|all_avg|rnd|rnd_avg",
     layout="txt|xsep",
+    part="scored|tuning",
+    bm25="bm25|bm25-lucene",

@@ -2,6 +2,7 @@ rule datasets:
     input:
         tables=TABLE_FILES + DICTIONARY_FILES,
         questions=QUESTION_FILES,
+        released=RELEASED_FILES,
     output:
         expand("datasets/{name}.parquet", name=["ask", "search", "qrels", "pool", "execution", "counts"]),
     log:
@@ -10,7 +11,8 @@ rule datasets:
         sizes=config["datasets"],
         conventions=config["conventions"],
         seed=config["seed"],
-        files=lambda _: mimicsql_stamps(QUESTION_FILES),
+        released=lambda _: RELEASED,
+        files=lambda _: mimicsql_stamps(QUESTION_FILES) + RELEASED_STAMPS,
         code=code_stamp("datasets", "query", "seeds.py"),
     script:
         "../scripts/datasets.py"
@@ -42,3 +44,16 @@ rule trec_qrels:
         split="train|dev|test|scored",
     script:
         "../scripts/trec_qrels.py"
+
+
+rule mimicsql_training:
+    """MIMICSQL's questions for the methods that learn from it, with those that will be scored marked."""
+    input:
+        questions=TRAINING_FILE,
+        datasets=expand("datasets/{name}.parquet", name=["ask", "search", "execution"]),
+    output:
+        "datasets/mimicsql_training.parquet",
+    log:
+        "logs/datasets/mimicsql_training.log",
+    script:
+        "../scripts/mimicsql_training.py"

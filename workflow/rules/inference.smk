@@ -1,38 +1,61 @@
-# The engine keeps its shards in cache/, outside the rules' outputs, which Snakemake deletes when a job fails.
+# The engine's shards and the trainer's checkpoints are in cache/, outside the outputs that Snakemake deletes on failure.
+
+
+rule tune:
+    input:
+        pairs=lambda wildcards: pairs_of(wildcards, "tuning"),
+        records=records_of,
+    output:
+        directory("tuned/{experiment}"),
+    log:
+        "logs/tuned/{experiment}.log",
+    threads: workflow.cores
+    params:
+        task=lambda wildcards: experiment_of(wildcards).task,
+        model=base_model,
+        stamp=model_stamp,
+        style=prompt_style,
+        recipe=recipe,
+    script:
+        "../scripts/tune.py"
 
 
 rule extract:
     input:
-        questions="datasets/scored/ask.parquet",
-        records=lambda wildcards: f"records/{experiment_of(wildcards).features}.parquet",
+        pairs=pairs_of,
+        records=records_of,
+        tuned=tuned_of,
     output:
         "runs/{experiment}.parquet",
     log:
         "logs/runs/{experiment}.log",
     wildcard_constraints:
-        experiment=one_of(names_of(task="ask", method="llm")),
+        experiment=one_of(task="ask", method=["llm", "seq2seq"]),
     threads: workflow.cores
     params:
-        llm=llm_settings,
-        new_tokens=config["ask"]["new_tokens"],
+        model=final_model,
+        stamp=model_stamp,
+        style=prompt_style,
     script:
         "../scripts/extract.py"
 
 
 rule rerank:
     input:
-        queries="datasets/scored/search.parquet",
-        records=lambda wildcards: f"records/{experiment_of(wildcards).features}.parquet",
-        first_stage=lambda w: f"runs/{experiment_of(w).first_stage(config['search']['first_stage']).name}.parquet",
+        pairs=pairs_of,
+        records=records_of,
+        first_stage=first_stage_of,
+        tuned=tuned_of,
     output:
         "runs/{experiment}.parquet",
     log:
         "logs/runs/{experiment}.log",
     wildcard_constraints:
-        experiment=one_of(names_of(task="search", method="llm")),
+        experiment=one_of(task="search", method=["llm", "monot5", "monobert"]),
     threads: workflow.cores
     params:
-        llm=llm_settings,
-        candidates=config["search"]["candidates"],
+        model=final_model,
+        stamp=model_stamp,
+        style=prompt_style,
     script:
         "../scripts/rerank.py"

@@ -26,7 +26,7 @@ rule planner_for_scoring:
     """As planner_with_mimicsql, but without the questions that it will be scored on."""
     input:
         base=ancient(BASE_PLANNER),
-        questions=TRAINING_FILE,
+        questions="datasets/mimicsql_training.parquet",
         datasets=expand("datasets/{name}.parquet", name=["ask", "search", "execution"]),
     output:
         "planner/for_scoring.safetensors",

@@ -6,11 +6,12 @@ rule bm25_index:
         records="records/{features}-{layout}.parquet",
         pool="datasets/pool.parquet",
     output:
-        directory("index/bm25-{features}-{layout}"),
+        directory("index/{bm25}-{features}-{layout}"),
     log:
-        "logs/index/bm25-{features}-{layout}.log",
+        "logs/index/{bm25}-{features}-{layout}.log",
     params:
-        code=code_stamp("retrieve/bm25.py", "retrieve/ranking.py"),
+        module=lambda wildcards: wildcards.bm25.removeprefix("bm25-"),
+        code=code_stamp("retrieve/bm25.py", "retrieve/lucene.py", "retrieve/ranking.py"),
     script:
         "../scripts/bm25_index.py"
 
@@ -20,10 +21,11 @@ rule bm25_search:
         folder=rules.bm25_index.output[0],
         queries="datasets/scored/search.parquet",
     output:
-        "runs/search-bm25-{features}-{layout}.parquet",
+        "runs/search-{bm25}-{features}-{layout}.parquet",
     log:
-        "logs/runs/search-bm25-{features}-{layout}.log",
+        "logs/runs/search-{bm25}-{features}-{layout}.log",
     params:
+        module=lambda wildcards: wildcards.bm25.removeprefix("bm25-"),
         depth=DEPTH,
     script:
         "../scripts/bm25_search.py"
@@ -39,7 +41,7 @@ rule dense_index:
         "logs/index/dense-{features}-{layout}.log",
     threads: workflow.cores
     params:
-        encoder=lambda _: encoder_settings("document_encoder"),
+        encoder=lambda _: encoder_settings("document"),
         files=lambda _: model_stamps(config["dense"]["document_encoder"]),
         code=code_stamp("retrieve/dense.py", "retrieve/ranking.py"),
     script:
@@ -56,7 +58,7 @@ rule dense_search:
         "logs/runs/search-dense-{features}-{layout}.log",
     threads: workflow.cores
     params:
-        encoder=lambda _: encoder_settings("query_encoder"),
+        encoder=lambda _: encoder_settings("query"),
         files=lambda _: model_stamps(config["dense"]["query_encoder"]),
         depth=DEPTH,
     script:

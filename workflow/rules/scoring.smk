@@ -1,15 +1,18 @@
+# The methods that turn a question into a query are scored as MIMICSQL scores them, too.
+ON_MIMICSQL = names_of(task="ask", method=["plan", "treqs"]) if QUESTION_FILES else []
+
+
 rule score_answers:
     input:
         answers="runs/{experiment}.parquet",
         gold="datasets/scored/ask.parquet",
-        execution=lambda w: ["scores/execution/ask-plan.parquet"]
-        * (w.experiment == "ask-plan" and bool(QUESTION_FILES)),
+        execution=lambda w: [f"scores/execution/{w.experiment}.parquet"] * (w.experiment in ON_MIMICSQL),
     output:
         "scores/{experiment}.parquet",
     log:
         "logs/scores/{experiment}.log",
     wildcard_constraints:
-        experiment=one_of(names_of(task="ask")),
+        experiment=one_of(task="ask"),
     threads: workflow.cores
     params:
         model=lambda _: model_source(config["bertscore"]["model"]),
@@ -30,7 +33,7 @@ rule score_ranking:
     log:
         "logs/scores/{experiment}.log",
     wildcard_constraints:
-        experiment=one_of(names_of(task="search")),
+        experiment=one_of(task="search"),
     params:
         code=code_stamp("scoring"),
     script:
@@ -59,6 +62,7 @@ rule report:
         runs=expand("runs/{experiment}.parquet", experiment=EXPERIMENTS),
         rows="tables/counts.parquet",
         questions="datasets/counts.parquet",
+        training=["datasets/mimicsql_training.parquet"] * bool(TRAINING_FILE and names_of(method=["plan", "treqs"])),
     output:
         "report.html",
     log:

@@ -5,6 +5,7 @@ additionalProperties: false
 properties:
   mimic: { $ref: "#/$defs/text" }
   mimicsql: { type: [string, "null"], minLength: 1 }
+  released: { type: [string, "null"], minLength: 1 }
   results: { $ref: "#/$defs/text" }
   conventions: { enum: [complete, mimicsql] }
   seed: { type: integer, minimum: 0 }
@@ -22,6 +23,7 @@ properties:
       patients: { $ref: "#/$defs/count" }
       questions_per_patient: { $ref: "#/$defs/count" }
       queries: { $ref: "#/$defs/count" }
+      small: { type: boolean }
   ask:
     type: object
     additionalProperties: false
@@ -34,7 +36,7 @@ properties:
     properties:
       queries: { $ref: "#/$defs/cap" }
       depth: { $ref: "#/$defs/count" }
-      first_stage: { enum: [bm25, dense] }
+      first_stage: { enum: [bm25, lucene, dense] }
       candidates: { $ref: "#/$defs/count" }
   experiments:
     type: array
@@ -45,11 +47,14 @@ properties:
       required: [task, method]
       properties:
         task: { if: &list { type: array }, then: { items: &task { enum: [ask, search] }, minItems: 1 }, else: *task }
-        method: { if: *list, then: { items: &method { enum: [llm, bm25, dense, plan] }, minItems: 1 }, else: *method }
+        method: { if: *list, then: { items: &method { enum: [llm, bm25, dense, seq2seq, monobert, monot5, treqs, plan] }, minItems: 1 }, else: *method }
         model: { if: *list, then: { items: &model { $ref: "#/$defs/text" }, minItems: 1 }, else: *model }
         features: { if: *list, then: { items: &features { enum: [all, all_avg, rnd, rnd_avg] }, minItems: 1 }, else: *features }
-        layout: { if: *list, then: { items: &layout { enum: [txt, xsep] }, minItems: 1 }, else: *layout }
-        instruction: { if: *list, then: { items: &instruction { enum: [plain, guided] }, minItems: 1 }, else: *instruction }
+        layout: { if: *list, then: { items: &layout { enum: [txt, xsep, sgen] }, minItems: 1 }, else: *layout }
+        instruction: { if: *list, then: { items: &instruction { type: string, pattern: "^\\w+$" }, minItems: 1 }, else: *instruction }
+        demos: { if: *list, then: { items: &demos { enum: [none, query, patient, random] }, minItems: 1 }, else: *demos }
+        shots: { if: *list, then: { items: &shots { type: integer, minimum: 0, maximum: 32 }, minItems: 1 }, else: *shots }
+        tuned: { if: *list, then: { items: &tuned { type: boolean }, minItems: 1 }, else: *tuned }
   model: *model
   features: *features
   layout: *layout
@@ -66,6 +71,40 @@ properties:
       document_encoder: { $ref: "#/$defs/text" }
       pooling: { enum: [mean, cls] }
       normalise: { type: boolean }
+  tuning:
+    type: object
+    additionalProperties: false
+    properties:
+      <<: &recipe
+        epochs: { $ref: "#/$defs/count" }
+        examples_per_step: { $ref: "#/$defs/count" }
+        lora_rate: { type: number, exclusiveMinimum: 0 }
+        full_rate: { type: number, exclusiveMinimum: 0 }
+        lora_rank: { $ref: "#/$defs/count" }
+        gradient_checkpointing: { type: boolean }
+        train_examples: { $ref: "#/$defs/cap" }
+        dev_examples: { $ref: "#/$defs/cap" }
+      negatives: { $ref: "#/$defs/count" }
+  tuning_by_method:
+    type: object
+    additionalProperties: false
+    properties:
+      llm: &own_recipe { type: object, additionalProperties: false, properties: *recipe }
+      seq2seq: *own_recipe
+      monobert: *own_recipe
+      monot5: *own_recipe
+  treqs:
+    type: object
+    additionalProperties: false
+    properties:
+      epochs: { $ref: "#/$defs/count" }
+  sgen:
+    type: object
+    additionalProperties: false
+    properties:
+      instruction: { type: string }
+      closing: { type: string }
+      new_tokens: { $ref: "#/$defs/count" }
   planner:
     type: object
     additionalProperties: false
@@ -105,9 +144,4 @@ $defs:
     additionalProperties: false
     properties:
       closing: { type: string }
-      instructions:
-        type: object
-        additionalProperties: false
-        properties:
-          plain: { type: string }
-          guided: { type: string }
+      instructions: { type: object, additionalProperties: { type: string } }

@@ -1,8 +1,9 @@
+from importlib import import_module
+
 import pandas as pd
 
 from ehrlens.jobs import logged
-from ehrlens.retrieve.bm25 import build_index
 
 with logged(snakemake.log[0]):
     pooled = pd.read_parquet(snakemake.input.records).merge(pd.read_parquet(snakemake.input.pool))
-    build_index(pooled, snakemake.output[0])
+    import_module(f"ehrlens.retrieve.{snakemake.params.module}").build_index(pooled, snakemake.output[0])

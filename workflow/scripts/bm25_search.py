@@ -1,9 +1,11 @@
+from importlib import import_module
+
 import pandas as pd
 
 from ehrlens.files import write_parquet
 from ehrlens.jobs import logged
-from ehrlens.retrieve.bm25 import search
 
 with logged(snakemake.log[0]):
+    search = import_module(f"ehrlens.retrieve.{snakemake.params.module}").search
     queries = pd.read_parquet(snakemake.input.queries)
     write_parquet(search(snakemake.input.folder, queries, snakemake.params.depth), snakemake.output[0])

@@ -3,17 +3,10 @@ import pandas as pd
 from ehrlens.files import write_parquet
 from ehrlens.jobs import logged
 from ehrlens.llm import load
-from ehrlens.methods.llm import extract
+from ehrlens.methods.llm.inference import extract
+from ehrlens.methods.llm.prompts import style_of
 
 with logged(snakemake.log[0]):
-    llm = snakemake.params.llm
-    questions, records = map(pd.read_parquet, snakemake.input)
-    answers = extract(
-        load(**llm["model"], cache="cache"),
-        questions,
-        records,
-        llm["layout"],
-        llm["wording"],
-        snakemake.params.new_tokens,
-    )
-    write_parquet(answers, snakemake.output[0])
+    pairs, records = map(pd.read_parquet, snakemake.input[:2])
+    model = load(**snakemake.params.model, cache="cache")
+    write_parquet(extract(model, pairs, records, style_of(**snakemake.params.style)), snakemake.output[0])

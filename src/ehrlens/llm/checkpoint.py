@@ -9,19 +9,29 @@ from typing import Any
 import torch
 
 from ehrlens.errors import InputError
-from ehrlens.llm.loading import hub_errors
+from ehrlens.llm.loading import hub_errors, import_bitsandbytes
 
 UNSTATED_CONTEXT = 2048
 
 
 class Checkpoint:
-    def __init__(self, name: str, revision: str | None, device: torch.device, dtype: torch.dtype, four_bit: bool):
+    def __init__(
+        self,
+        name: str,
+        revision: str | None,
+        device: torch.device,
+        dtype: torch.dtype,
+        four_bit: bool,
+        adapter: Path | None,
+    ):
         import transformers
 
         if four_bit and importlib.util.find_spec("bitsandbytes") is None:
-            raise InputError("4-bit loading needs bitsandbytes. Install it with `pip install 'ehrlens[4bit]'`.")
+            raise InputError("4-bit loading needs bitsandbytes. Install it with `pip install bitsandbytes`.")
         self.name, self.device, self.dtype, self.four_bit = name, device, dtype, four_bit
-        self._commit = None
+        if adapter and not (adapter / "adapter_model.safetensors").is_file():
+            raise InputError(f"Cannot load the adapter {adapter}: it has no adapter_model.safetensors.")
+        self.adapter, self._commit = adapter, None
         if not Path(name).is_dir():
             # Pin the commit, so that weights loaded later belong to this config and tokenizer.
             with hub_errors(name):
@@ -44,13 +54,31 @@ class Checkpoint:
     @cached_property
     def identity(self) -> dict[str, Any]:
         """What determines the model's outputs."""
-        return {"revision": self._commit or self._contents(), "dtype": str(self.dtype), "four_bit": self.four_bit}
+        base = {
+            "revision": self._commit or _contents(Path(self.name)),
+            "dtype": str(self.dtype),
+            "four_bit": self.four_bit,
+        }
+        return base | ({"adapter": _contents(self.adapter)} if self.adapter else {})
 
     def load_network(self) -> Any:
+        """Ready for inference. An adapter stays beside the weights: merged into quantised ones, it would be lost."""
+        network = self.load_weights()
+        if self.adapter:
+            from peft import PeftModel
+
+            network = PeftModel.from_pretrained(network, self.adapter).get_base_model()
+        _project_in_float32(network.get_output_embeddings())
+        return network.eval().requires_grad_(False)
+
+    def load_weights(self, whole_precision: bool = False) -> Any:
+        """With `whole_precision`, unquantised and in float32, so that all of them can be tuned."""
         import transformers
 
-        options: dict[str, Any] = {"dtype": self.dtype, "device_map": {"": self.device}}
-        if self.four_bit:
+        import_bitsandbytes()
+        dtype = torch.float32 if whole_precision else self.dtype
+        options: dict[str, Any] = {"dtype": dtype, "device_map": {"": self.device}}
+        if self.four_bit and not whole_precision:
             options["quantization_config"] = transformers.BitsAndBytesConfig(
                 load_in_4bit=True,
                 bnb_4bit_quant_type="nf4",
@@ -72,20 +100,20 @@ class Checkpoint:
             # some shapes.
             if hasattr(module, "support_avx512bf16_for_cpu"):
                 module.support_avx512bf16_for_cpu = False
-        _project_in_float32(network.get_output_embeddings())
-        return network.eval().requires_grad_(False)
+        return network
 
     def _read(self, kind: Any, **options: Any) -> Any:
         with hub_errors(self.name):
             return kind.from_pretrained(self.name, revision=self._commit, trust_remote_code=False, **options)
 
-    def _contents(self) -> str:
-        contents = hashlib.sha256()
-        for path in sorted(Path(self.name).iterdir()):
-            if path.is_file() and not path.name.startswith("."):
-                with path.open("rb") as file:
-                    contents.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-        return contents.hexdigest()
+
+def _contents(folder: Path) -> str:
+    contents = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and not path.name.startswith("."):
+            with path.open("rb") as file:
+                contents.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return contents.hexdigest()
 
 
 def _project_in_float32(head: torch.nn.Module) -> None:

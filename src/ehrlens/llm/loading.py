@@ -1,8 +1,13 @@
 """Choosing a device and a precision, and explaining why a model would not load."""
 
+import hashlib
+import logging
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from importlib.util import find_spec
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 
@@ -38,6 +43,22 @@ def pick_dtype(dtype: str | torch.dtype, device: str | torch.device) -> torch.dt
     if chosen is None or chosen not in DTYPES.values():
         raise InputError(f"Unknown precision {dtype!r}. Use auto, {', '.join(DTYPES)}.")
     return chosen
+
+
+def import_bitsandbytes() -> None:
+    """Import it without `kernels`, through which it would fetch code from the hub and run it. peft imports it too."""
+    if "bitsandbytes" in sys.modules or not find_spec("bitsandbytes"):
+        return
+    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
+    with patch("kernels.get_kernel", side_effect=ImportError) if find_spec("kernels") else nullcontext():
+        import bitsandbytes  # noqa: F401
+
+
+def weights_digest(network: torch.nn.Module) -> str:
+    digest = hashlib.sha256()
+    for parameter in network.parameters():
+        digest.update(parameter.detach().cpu().float().numpy().tobytes())
+    return digest.hexdigest()
 
 
 @contextmanager

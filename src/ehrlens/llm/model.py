@@ -29,6 +29,7 @@ def load(
     device: str = "auto",
     four_bit: bool = False,
     revision: str | None = None,
+    adapter: str | Path | None = None,
     template: str | None = None,
     context: int | None = None,
     cache: str | Path | None = None,
@@ -39,7 +40,9 @@ def load(
         if value is not None:
             _require_positive(option, value)
     place = pick_device(device)
-    checkpoint = Checkpoint(str(name), revision, place, pick_dtype(dtype, place), four_bit)
+    checkpoint = Checkpoint(
+        str(name), revision, place, pick_dtype(dtype, place), four_bit, Path(adapter) if adapter else None
+    )
     limit = min(filter(None, [context, checkpoint.context]), default=UNSTATED_CONTEXT)
     return Model(checkpoint, template, limit, None if cache is None else Path(cache), token_budget or TOKEN_BUDGET)
 
@@ -52,17 +55,17 @@ class Model:
     ) -> None:
         self.context = context
         self.is_encoder_decoder: bool = checkpoint.config.is_encoder_decoder
-        self._checkpoint = checkpoint
-        self._prompter = Prompter(checkpoint.tokenizer, template)
+        self.checkpoint = checkpoint
+        self.prompter = Prompter(checkpoint.tokenizer, template)
         self._cache = cache
         self._token_budget = token_budget
 
     def count_tokens(self, text: str) -> int:
-        return len(self._prompter.plain(text))
+        return len(self.prompter.plain(text))
 
     def room(self, chat: bool = True) -> int:
         """The context, less the tokens that are put around a prompt."""
-        return self.context - len(self._prompter.tokens(["a"], chat)[0]) + self.count_tokens("a")
+        return self.context - len(self.prompter.tokens(["a"], chat)[0]) + self.count_tokens("a")
 
     def score(self, prompts: Iterable[str], choices: Iterable[str], *, chat: bool = False) -> np.ndarray:
         """The summed log-probability of each choice's tokens: a row per prompt, a column per choice."""
@@ -79,7 +82,7 @@ class Model:
             )
             for scores in self._runner.score(work):
                 if np.isnan(list(scores.values())).any():
-                    raise InputError(f"{self._checkpoint.name!r} gave NaN scores. Try the precision float32.")
+                    raise InputError(f"{self.checkpoint.name!r} gave NaN scores. Try the precision float32.")
                 yield scores
 
         results = self._results({"task": "score"}, chat, keys, compute)
@@ -91,7 +94,7 @@ class Model:
         prompts = _texts("prompts", prompts)
         _require_positive("max_new_tokens", max_new_tokens)
         keys = {prompt: [digest(prompt)] for prompt in prompts}
-        tokenizer = self._checkpoint.tokenizer
+        tokenizer = self.checkpoint.tokenizer
 
         def limit(tokens: list[int]) -> int:
             # The last token written is never read, so it needs no place in the context.
@@ -110,13 +113,13 @@ class Model:
 
     @cached_property
     def _network(self) -> Any:
-        return self._checkpoint.load_network()
+        return self.checkpoint.load_network()
 
     @cached_property
     def _runner(self) -> Runner:
         if self.is_encoder_decoder:
-            return Seq2SeqRunner(self._network, self._token_budget, self._prompter.start_tokens)
-        kind = PackedRunner if can_pack(self._checkpoint.config) else CausalRunner
+            return Seq2SeqRunner(self._network, self._token_budget, self.prompter.start_tokens)
+        kind = PackedRunner if can_pack(self.checkpoint.config) else CausalRunner
         return kind(self._network, self._token_budget)
 
     def _results(
@@ -130,8 +133,8 @@ class Model:
         wanted = {key for own in keys.values() for key in own}
         shards, results = None, {}
         if self._cache is not None:
-            frame = digest(self._prompter.frame).hex() if chat else None
-            shards = Shards(self._cache, {**self._checkpoint.identity, **settings, "template": frame})
+            frame = digest(self.prompter.frame).hex() if chat else None
+            shards = Shards(self._cache, {**self.checkpoint.identity, **settings, "template": frame})
             results = shards.find(wanted)
         pending = [prompt for prompt, own in keys.items() if not all(key in results for key in own)]
         if not pending:
@@ -151,10 +154,10 @@ class Model:
 
     def _tokenise(self, prompts: list[str], chat: bool) -> Iterator[tuple[str, list[int]]]:
         """Prompts and their tokens, a few at a time. Sorted as text, prompts with a common prefix are neighbours."""
-        ordered = sorted(prompts) if can_pack(self._checkpoint.config) else sorted(prompts, key=len, reverse=True)
+        ordered = sorted(prompts) if can_pack(self.checkpoint.config) else sorted(prompts, key=len, reverse=True)
         for start in range(0, len(ordered), PROMPTS_TOKENISED_AT_ONCE):
             some = ordered[start : start + PROMPTS_TOKENISED_AT_ONCE]
-            for prompt, tokens in zip(some, self._prompter.tokens(some, chat), strict=True):
+            for prompt, tokens in zip(some, self.prompter.tokens(some, chat), strict=True):
                 self._require_fit(tokens)
                 yield prompt, tokens
 
@@ -162,13 +165,13 @@ class Model:
         """The readings that score the choices. Those that differ only in their last token need just one."""
         texts = list(choices.values())
         if self.is_encoder_decoder:
-            pairs = [(tokens, self._prompter.encode(choice)) for choice in texts]
+            pairs = [(tokens, self.prompter.encode(choice)) for choice in texts]
         else:
-            pairs = self._prompter.join(prompt, tokens, texts, chat)
+            pairs = self.prompter.join(prompt, tokens, texts, chat)
         scorings: dict[tuple[int, ...], Scoring] = {}
         for key, (before, choice) in zip(choices, pairs, strict=True):
             if not choice:
-                raise InputError(f"The choice {choices[key]!r} has no tokens in {self._checkpoint.name!r}.")
+                raise InputError(f"The choice {choices[key]!r} has no tokens in {self.checkpoint.name!r}.")
             read = before if self.is_encoder_decoder else before + choice[:-1]
             self._require_fit(before)
             self._require_fit(read)
@@ -178,10 +181,10 @@ class Model:
 
     def _require_fit(self, tokens: list[int]) -> None:
         if not tokens:
-            raise InputError(f"A prompt is empty or blank, and {self._checkpoint.name!r} adds no start token.")
+            raise InputError(f"A prompt is empty or blank, and {self.checkpoint.name!r} adds no start token.")
         if len(tokens) > self.context:
             raise InputError(
-                f"A prompt needs {len(tokens)} tokens, but the context of {self._checkpoint.name!r} is {self.context}."
+                f"A prompt needs {len(tokens)} tokens, but the context of {self.checkpoint.name!r} is {self.context}."
             )
 
 

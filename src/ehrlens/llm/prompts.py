@@ -42,7 +42,10 @@ class Prompter:
 
     def plain(self, text: str) -> list[int]:
         """The tokens of `text`, with any control token in it spelled out."""
-        return self._spell_out(self.encode(text), 0, 0)
+        return self.spelled_out(self.encode(text))
+
+    def spelled_out(self, tokens: list[int]) -> list[int]:
+        return self._spell_out(tokens, 0, 0)
 
     def tokens(self, prompts: list[str], chat: bool) -> list[list[int]]:
         if not chat:

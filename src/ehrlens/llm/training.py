@@ -1,7 +1,8 @@
 """The one training loop: AdamW with warm-up and decay, mixed precision, and checkpoints that resume."""
 
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,13 +11,62 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 
+from ehrlens.errors import InputError
 from ehrlens.files import replacing
+from ehrlens.jobs import log
 from ehrlens.llm.loading import pick_dtype
 
 Batch = TypeVar("Batch")
 
 CHECKPOINT_SECONDS = 60.0
 WARM_UP_SHARE = 0.05
+DEV_CHECKS = 4
+
+
+class _Progress:
+    """All that a checkpoint holds: the step, the weights, the optimiser's state, and the best weights so far."""
+
+    def __init__(self, parameters: list[torch.nn.Parameter], optimiser: torch.optim.Optimizer) -> None:
+        self.parameters, self.optimiser = parameters, optimiser
+        self.done, self.best_loss = 0, math.inf
+        self.best: dict[int, torch.Tensor] = {}
+
+    def consider(self, dev_loss: float) -> None:
+        log.info("step %d: dev loss %.4f", self.done, dev_loss)
+        if dev_loss < self.best_loss:
+            self.best_loss = dev_loss
+            self.best = {at: parameter.detach().to("cpu", copy=True) for at, parameter in enumerate(self.parameters)}
+
+    def finish(self) -> None:
+        for at, value in self.best.items():
+            self.parameters[at].data.copy_(value)
+        self.best = {}
+        self.optimiser.state.clear()
+
+    def save(self, path: Path) -> None:
+        tensors = {"done": torch.tensor(self.done), "best_loss": torch.tensor(self.best_loss, dtype=torch.float64)}
+        tensors |= {f"{at}.best": value for at, value in self.best.items()}
+        for at, parameter in enumerate(self.parameters):
+            state = {"value": parameter.data, **self.optimiser.state[parameter]}
+            tensors |= {f"{at}.{name}": tensor.contiguous() for name, tensor in state.items()}
+        with replacing(path) as scratch:
+            save_file(tensors, scratch)
+
+    def restore(self, path: Path) -> None:
+        """A missing or damaged checkpoint leaves things at the start."""
+        try:
+            tensors = load_file(path, str(self.parameters[0].device))
+        except (FileNotFoundError, SafetensorError):
+            return
+        self.done, self.best_loss = int(tensors.pop("done")), float(tensors.pop("best_loss"))
+        for key, tensor in tensors.items():
+            at, name = key.split(".")
+            if name == "value":
+                self.parameters[int(at)].data.copy_(tensor)
+            elif name == "best":
+                self.best[int(at)] = tensor.to("cpu", copy=True)
+            else:
+                self.optimiser.state[self.parameters[int(at)]][name] = tensor.clone()
 
 
 def train(
@@ -27,53 +77,48 @@ def train(
     learning_rate: float,
     checkpoint: Path,
     description: str = "training",
+    dev_loss: Callable[[], float] | None = None,
+    parts_of: Callable[[Batch], Iterable[Batch]] = lambda batch: [batch],
 ) -> None:
-    """One step for each batch, on the parameters that require gradients. A rerun goes on from `checkpoint`."""
+    """One step for each batch, on the parameters that require gradients.
+
+    The gradients of a batch's `parts_of` add up. With `dev_loss`, the weights with the lowest are kept. A rerun goes
+    on from `checkpoint`, which at the end holds the final weights, so its name must cover all that decides them.
+    """
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(parameters, learning_rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     device = parameters[0].device
-    half = pick_dtype("auto", device) == torch.bfloat16
-    done, saved_at = _restore(checkpoint, parameters, optimiser), time.monotonic()
-    network.train()
-    with tqdm(desc=description, total=len(batches), initial=done, mininterval=2) as progress:
-        for step in range(done, len(batches)):
+    precision = torch.autocast(device.type, torch.bfloat16, enabled=pick_dtype("auto", device) == torch.bfloat16)
+    checks = {math.ceil(len(batches) * (n + 1) / DEV_CHECKS) for n in range(DEV_CHECKS)}
+    progress, saved_at = _Progress(parameters, optimiser), time.monotonic()
+    progress.restore(checkpoint)
+    with tqdm(desc=description, total=len(batches), initial=progress.done, mininterval=2) as bar:
+        for step in range(progress.done, len(batches)):
             share = (step + 1) / len(batches)
             optimiser.param_groups[0]["lr"] = learning_rate * min(share / WARM_UP_SHARE, 1.02 - share)
             torch.manual_seed(step)  # dropout is the same whether or not the run was interrupted
-            with torch.autocast(device.type, torch.bfloat16, enabled=half):
-                loss = loss_of(batches[step])
-            loss.backward()
+            network.train()
+            total = 0.0
+            for part in parts_of(batches[step]):
+                with precision:
+                    loss = loss_of(part)
+                loss.backward()
+                total += loss.item()
+            if not math.isfinite(total):
+                raise InputError(f"The loss of {description} became {total} at step {step}. Lower the learning rate.")
             torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
             optimiser.step()
             optimiser.zero_grad()
-            progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
-            progress.update()
-            if time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
-                _save(checkpoint, step + 1, parameters, optimiser)
+            progress.done += 1
+            if dev_loss and progress.done in checks:
+                network.eval()
+                with torch.no_grad(), precision:
+                    progress.consider(dev_loss())
+            if progress.done == len(batches):
+                progress.finish()
+            if progress.done == len(batches) or time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+                progress.save(checkpoint)
                 saved_at = time.monotonic()
+            bar.set_postfix(loss=f"{total:.3f}", refresh=False)
+            bar.update()
     network.eval()
-
-
-def _save(path: Path, done: int, parameters: list[torch.nn.Parameter], optimiser: torch.optim.Optimizer) -> None:
-    tensors = {"done": torch.tensor(done)}
-    for index, parameter in enumerate(parameters):
-        state = {"value": parameter.data, **optimiser.state[parameter]}
-        tensors |= {f"{index}.{name}": tensor for name, tensor in state.items()}
-    with replacing(path) as scratch:
-        save_file(tensors, scratch)
-
-
-def _restore(path: Path, parameters: list[torch.nn.Parameter], optimiser: torch.optim.Optimizer) -> int:
-    """Load a checkpoint and return its step; 0 if there is none, or it is damaged."""
-    try:
-        tensors = load_file(path, str(parameters[0].device))
-    except (FileNotFoundError, SafetensorError):
-        return 0
-    done = int(tensors.pop("done"))
-    for key, tensor in tensors.items():
-        index, name = key.split(".")
-        if name == "value":
-            parameters[int(index)].data.copy_(tensor)
-        else:
-            optimiser.state[parameters[int(index)]][name] = tensor.clone()
-    return done

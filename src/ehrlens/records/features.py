@@ -92,6 +92,10 @@ def build_features(tables: Path | str, admissions: list[int], features: str, see
     return pd.DataFrame(rows, columns=["hadm_id", "record"])
 
 
+def read_record(text: str) -> Record:
+    return [Feature(*feature) for feature in json.loads(text)]
+
+
 def each_record(stored: pd.DataFrame) -> Iterator[tuple[int, Record]]:
     for hadm_id, text in zip(stored["hadm_id"], stored["record"], strict=True):
-        yield hadm_id, [Feature(*feature) for feature in json.loads(text)]
+        yield hadm_id, read_record(text)

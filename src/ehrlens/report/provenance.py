@@ -21,6 +21,13 @@ def shortened_records(runs: Iterable[Path | str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["experiment", "records", "shortened"])
 
 
+def training_counts(path: Path | str) -> pd.DataFrame:
+    """How many of MIMICSQL's questions were learned from, and how many were held out."""
+    scored = pd.read_parquet(path)["scored"]
+    rows = [("kept", "", (~scored).sum()), ("left out", "same wording or SQL as a dev or test question", scored.sum())]
+    return pd.DataFrame(rows, columns=["outcome", "reason", "questions"]).assign(task="training on MIMICSQL")
+
+
 def settings_used(config: dict[str, Any]) -> dict[str, str]:
     def listed(settings: dict[str, Any]) -> str:
         return ", ".join(f"{key}: {value}" for key, value in settings.items())
@@ -28,14 +35,19 @@ def settings_used(config: dict[str, Any]) -> dict[str, str]:
     bertscore = config["bertscore"]
     return {
         "Data": Path(config["mimic"]).name,
-        "Questions": "MIMICSQL, where it has any; else generated" if config["mimicsql"] else "generated",
+        "Questions": "the released benchmark"
+        if config["released"]
+        else "MIMICSQL"
+        if config["mimicsql"]
+        else "generated",
         "Conventions": config["conventions"],
         "Seed": str(config["seed"]),
         **{
             section.capitalize(): listed(config[section])
-            for section in ("datasets", "ask", "search", "engine", "dense")
+            for section in ("datasets", "ask", "search", "engine", "dense", "tuning")
         },
         **{model: listed(settings) for model, settings in config["models"].items()},
+        **{f"Tuning of {method}": listed(settings) for method, settings in config["tuning_by_method"].items()},
         "BERTScore": f"{bertscore['model']}, layer {bertscore['layer']}, not rescaled" if bertscore["model"] else "off",
         "Versions": ", ".join(f"{package} {version(package)}" for package in _PACKAGES),
     }

@@ -17,6 +17,7 @@ from ehrlens.records.shortening import fit
 from ehrlens.retrieve.ranking import ranking_table
 
 BATCH = 16
+MOST_ON_GPU = 2048  # neighbours; FAISS's limit
 
 
 class Encoder:
@@ -48,20 +49,35 @@ class Encoder:
         return (torch.nn.functional.normalize(vectors) if self._normalise else vectors).cpu().numpy()
 
 
-def build_index(stored: pd.DataFrame, layout: str, encoder: Encoder, folder: Path | str) -> None:
-    """One vector for each record, which is shortened like a prompt's so that every table has a part in it."""
-    fitted = [fit(record, layout, encoder.room, encoder.count_tokens) for _, record in each_record(stored)]
-    vectors = encoder.encode([text for text, _ in fitted])
+def flat_index(vectors: np.ndarray) -> faiss.Index:
     index = faiss.IndexFlatIP(vectors.shape[1])
     index.add(vectors)
+    return index
+
+
+def nearest(index: faiss.Index, vectors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The scores and positions of each vector's best neighbours, on the GPU where faiss-gpu finds one."""
+    count = min(count, index.ntotal)
+    on_gpu = faiss.get_num_gpus() and count <= MOST_ON_GPU
+    return (faiss.index_cpu_to_all_gpus(index) if on_gpu else index).search(vectors, count)
+
+
+def encode_records(stored: pd.DataFrame, layout: str, encoder: Encoder) -> tuple[np.ndarray, list[bool]]:
+    """One vector for each record, and whether it was shortened, which leaves every table a part in it."""
+    fitted = [fit(record, layout, encoder.room, encoder.count_tokens) for _, record in each_record(stored)]
+    return encoder.encode([text for text, _ in fitted]), [shortened for _, shortened in fitted]
+
+
+def build_index(stored: pd.DataFrame, layout: str, encoder: Encoder, folder: Path | str) -> None:
+    vectors, shortened = encode_records(stored, layout, encoder)
     with replacing(Path(folder) / "index.faiss") as scratch:
-        faiss.write_index(index, str(scratch))
-    write_parquet(stored[["hadm_id"]].assign(shortened=[cut for _, cut in fitted]), Path(folder) / "admissions.parquet")
+        faiss.write_index(flat_index(vectors), str(scratch))
+    write_parquet(stored[["hadm_id"]].assign(shortened=shortened), Path(folder) / "admissions.parquet")
 
 
 def search(folder: Path | str, queries: pd.DataFrame, encoder: Encoder, depth: int) -> pd.DataFrame:
     index = faiss.read_index(str(Path(folder) / "index.faiss"))
     admissions = pd.read_parquet(Path(folder) / "admissions.parquet")
-    scores, positions = index.search(encoder.encode(list(queries["question"])), min(depth, index.ntotal))
+    scores, positions = nearest(index, encoder.encode(list(queries["question"])), depth)
     results = zip(admissions["hadm_id"].to_numpy()[positions], scores, strict=True)
     return ranking_table(queries["id"], results, depth).merge(admissions, on="hadm_id", how="left")

@@ -1,6 +1,5 @@
 """BM25 by Lucene itself, through Pyserini's Anserini jar. It is an optional install, and needs Java."""
 
-import html
 import json
 import os
 import re
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ehrlens.errors import InputError
-from ehrlens.retrieve.bm25 import K1, B
+from ehrlens.retrieve.bm25 import K1, B, without_tags
 from ehrlens.retrieve.ranking import ranking_table
 
 JAVA_VERSION = 21
@@ -55,10 +54,10 @@ def _anserini(name: str) -> Any:
 
 
 def build_index(records: pd.DataFrame, folder: Path | str) -> None:
-    """Index `records` (`hadm_id`, `text`) straight from memory. The tags of a table layout are not words."""
+    """Index `records` (`hadm_id`, `text`) straight from memory."""
     with closing(_anserini("index.SimpleIndexer")(str(folder))) as indexer:
         for hadm_id, text in zip(records["hadm_id"], records["text"], strict=True):
-            words = html.unescape(re.sub(r"</?t(?:able|[rhd])>", " ", text))
+            words = without_tags(text)
             if words.strip() and not indexer.addRawDocument(json.dumps({"id": str(hadm_id), "contents": words})):
                 raise InputError(f"Lucene could not write its index to {folder}. Check that the disk has room.")
 

@@ -1,6 +1,6 @@
 """Train the planner: first on generated questions, then briefly with MIMICSQL's where the user has them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from random import Random
 
@@ -46,15 +46,13 @@ def _fit(
     ]
     rng.shuffle(examples)
     # Batches hold questions of like length, but not so alike that they are all of one kind.
-    lengths = [
-        sum(e.attention_mask) for e in tagger.tokenizer.encode_batch([e.words for e in examples], is_pretokenized=True)
-    ]
+    lengths = [len(tagger.tokenizer.encode(example.words, is_pretokenized=True)) for example in examples]
     order = sorted(range(len(examples)), key=lambda i: lengths[i] * rng.uniform(0.9, 1.1))
     batches = [[examples[i] for i in order[start : start + BATCH]] for start in range(0, len(order), BATCH)]
     rng.shuffle(batches)
     # Frozen word vectors keep the words that training never shows comparable with those it does.
     tagger.encoder.embeddings.word_embeddings.requires_grad_(False)
-    checkpoint = path.with_name(f"{path.stem}.{digest(repr(batches)).hex()[:12]}.checkpoint")
+    checkpoint = path.with_name(f"{path.stem}.{digest(repr(batches[::16])).hex()[:12]}.checkpoint")
     train(
         tagger.to(pick_device()),
         batches,
@@ -112,17 +110,13 @@ def train_for_scoring(
     path: Path | str,
     base: Path | str,
     questions: Sequence[SqlQuestion],
-    scored_wordings: Iterable[str],
-    scored_sql: Iterable[str],
+    wordings: set[str],
     encoder: str,
     examples: int,
 ) -> None:
-    """Adapt without any question that shares its wording or its SQL with a scored one."""
-    wordings, queries = set(map(wording_key, scored_wordings)), set(scored_sql)
-    kept = [q for q in questions if wording_key(q.question) not in wordings and q.sql not in queries]
-    log.info("%d of %d MIMICSQL questions are left out, as they are scored", len(questions) - len(kept), len(questions))
+    """Adapt to `questions`, making sure that no generated question had one of the scored `wordings` either."""
     if seen := Tagger.load(base).seen & set(map(fingerprint, wordings)):
         log.info("the generator happened to write %d scored questions, so training starts afresh", len(seen))
         train_planner(path, encoder, examples, wordings)
         base = path
-    adapt_planner(path, base, kept, wordings)
+    adapt_planner(path, base, questions, wordings)

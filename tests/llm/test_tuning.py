@@ -1,0 +1,63 @@
+import pytest
+import torch
+
+from ehrlens.llm import load
+from ehrlens.llm.tuning import Example, Recipe, causal_loss, examples_of, tune
+
+RECORD = "The patient has a fever. " * 4
+PAIRS = [(f"{RECORD}Is it {word}?", answer) for word, answer in [("a", "Yes"), ("b", "not at all"), ("c", "No")]]
+QUICK = Recipe(epochs=60, examples_per_step=3, lora_rate=1e-2, full_rate=3e-3)
+
+
+def test_a_pack_has_the_loss_of_its_examples_apart_and_only_answers_count(tiny):
+    model = load(tiny("llama"), "float32")
+    network, pack = model.checkpoint.load_weights(), examples_of(model, PAIRS, 20, ends=True)
+    apart = [
+        network(input_ids=torch.tensor([prompt + answer]), labels=torch.tensor([[-100] * len(prompt) + answer])).loss
+        for prompt, answer in pack
+    ]
+    assert causal_loss(network, pack).item() == pytest.approx(sum(apart).item(), abs=1e-4)
+
+
+def test_an_answer_keeps_its_end_token_unless_it_is_cut(tiny):
+    model = load(tiny("llama"))
+    end = model.checkpoint.tokenizer.eos_token_id
+    (whole,), (cut,) = (examples_of(model, [("a", "Yes </s> No")], most, ends=True) for most in (50, 2))
+    assert (whole.answer.count(end), whole.answer[-1]) == (1, end)
+    assert cut == Example(whole.prompt, whole.answer[:2])
+
+
+@pytest.mark.parametrize("kind, lora", [("llama", True), ("mistral", True), ("t5", False), ("bart", False)])
+def test_a_tuned_model_gives_its_answers_and_stops(tiny, tmp_path, kind, lora):
+    model = load(tiny(kind), "float32")
+    pairs = PAIRS if lora else [("a", "Yes"), ("The patient has", "not at all")]
+    recipe = QUICK if lora else Recipe(epochs=150, examples_per_step=2, full_rate=3e-3, gradient_checkpointing=False)
+    tune(model, examples_of(model, pairs, 20, ends=True), [], tmp_path / "out", recipe, tmp_path, lora)
+    tuned = load(tiny(kind), "float32", adapter=tmp_path / "out") if lora else load(tmp_path / "out", "float32")
+    prompts, answers = zip(*pairs, strict=True)
+    assert [text.strip() for text in tuned.generate(prompts, 30, chat=True)] == list(answers)
+
+
+def test_an_adapter_over_four_bits_reloads_with_the_trained_logits(tiny, tmp_path):
+    base = load(tiny("llama"), four_bit=True, cache=tmp_path / "cache")
+    examples = examples_of(base, PAIRS, 20, ends=False)
+    trained = tune(base, examples, examples, tmp_path / "out", Recipe(epochs=8, lora_rate=1e-2), tmp_path, lora=True)
+    assert any(type(module).__name__ == "Linear4bit" for module in trained.modules())
+    prompt, answer = examples[0]
+    with torch.no_grad():
+        logits = trained(input_ids=torch.tensor([prompt + answer[:-1]])).logits[0, -len(answer) :].float()
+    expected = logits.log_softmax(-1)[range(len(answer)), answer].sum().item()
+    reloaded = load(tiny("llama"), four_bit=True, adapter=tmp_path / "out", cache=tmp_path / "cache")
+    before, after = (model.score([PAIRS[0][0]], ["Yes"], chat=True).item() for model in (base, reloaded))
+    assert after == pytest.approx(expected, abs=0.15)  # bfloat16
+    assert after > before + 1
+
+
+def test_tuning_again_repeats_no_step_and_saves_the_same_files(tiny, tmp_path, monkeypatch):
+    model = load(tiny("llama"), "float32")
+    examples = examples_of(model, PAIRS, 20, ends=True)
+    tune(model, examples, [], tmp_path / "first", Recipe(epochs=2), tmp_path, lora=True)
+    monkeypatch.setattr("ehrlens.llm.tuning.causal_loss", None)
+    tune(model, examples, [], tmp_path / "second", Recipe(epochs=2), tmp_path, lora=True)
+    first, second = (load(tiny("llama"), adapter=tmp_path / name).checkpoint.identity for name in ("first", "second"))
+    assert first == second

@@ -1,0 +1,94 @@
+# Each function gives a rule exactly the settings that decide its output, so that changing another reruns nothing.
+
+
+def experiment_of(wildcards):
+    return EXPERIMENTS[wildcards.experiment]
+
+
+def names_of(**settings):
+    """The experiments that have these settings. A list allows any of its values."""
+    allowed = {key: value if isinstance(value, list) else [value] for key, value in settings.items()}
+    return [name for name, e in EXPERIMENTS.items() if all(getattr(e, k) in values for k, values in allowed.items())]
+
+
+def one_of(**settings):
+    return "|".join(map(re.escape, names_of(**settings))) or "(?!)"
+
+
+def records_of(wildcards):
+    return f"records/{experiment_of(wildcards).features}.parquet"
+
+
+def first_stage_of(wildcards):
+    return f"runs/{experiment_of(wildcards).first_stage(config['search']['first_stage']).name}.parquet"
+
+
+def pairs_of(wildcards, part="scored"):
+    folder = "descriptions" if experiment_of(wildcards).layout == "sgen" else "pairs"
+    return f"{folder}/{part}/{wildcards.experiment}.parquet"
+
+
+def tuned_of(wildcards):
+    return [f"tuned/{wildcards.experiment}"] * experiment_of(wildcards).tuned
+
+
+def encoder_settings(tower):
+    dense = config["dense"]
+    shared = {"pooling": dense["pooling"], "normalise": dense["normalise"], "device": config["engine"]["device"]}
+    return {"name": model_source(dense[f"{tower}_encoder"]), **shared}
+
+
+def demo_settings(wildcards):
+    experiment = experiment_of(wildcards)
+    towers = {"query": ["query", "document"], "patient": ["document"]}.get(experiment.demos, [])
+    return {
+        "choice": {"how": experiment.demos, "shots": experiment.shots, "layout": experiment.table_layout},
+        "encoders": {tower: encoder_settings(tower) for tower in towers},
+        "files": [model_stamps(config["dense"][f"{tower}_encoder"]) for tower in towers],
+        "code": code_stamp("retrieve/demonstrations.py", "retrieve/dense.py") if experiment.shots else None,
+    }
+
+
+def base_model(wildcards):
+    """The arguments of `ehrlens.llm.load`. Only the method llm is quantised."""
+    experiment = experiment_of(wildcards)
+    engine = config["engine"] | ({} if experiment.method == "llm" else {"four_bit": False})
+    return {"name": model_source(experiment.model), **engine, **config["models"].get(experiment.model, {})}
+
+
+def final_model(wildcards):
+    """The same after any tuning: with its LoRA adapter, or for a baseline the tuned copy."""
+    model = base_model(wildcards)
+    for folder in tuned_of(wildcards):
+        model |= {"adapter": folder} if experiment_of(wildcards).method == "llm" else {"name": folder, "revision": None}
+    return model
+
+
+def model_stamp(wildcards):
+    return model_stamps(experiment_of(wildcards).model), code_stamp("llm", "methods/llm", "methods/monobert.py")
+
+
+def prompt_style(wildcards):
+    experiment = experiment_of(wildcards)
+    if experiment.instruction is None:
+        return {"method": experiment.method, "layout": experiment.layout}
+    prompts = config["prompts"][experiment.task]
+    return {
+        "method": experiment.method,
+        "layout": experiment.layout,
+        "instruction": prompts["instructions"][experiment.instruction],
+        "closing": prompts["closing"],
+        "answer_tokens": config["ask"]["new_tokens"] if experiment.task == "ask" else 4,
+        "description_tokens": config["sgen"]["new_tokens"] if experiment.layout == "sgen" else 0,
+    }
+
+
+def tuning_settings(wildcards):
+    return config["tuning"] | config["tuning_by_method"].get(experiment_of(wildcards).method, {})
+
+
+def recipe(wildcards):
+    sampling = ("train_examples", "dev_examples", "negatives")
+    return {key: value for key, value in tuning_settings(wildcards).items() if key not in sampling} | {
+        "seed": config["seed"]
+    }

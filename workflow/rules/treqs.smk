@@ -1,0 +1,45 @@
+rule treqs_model:
+    input:
+        "datasets/mimicsql_training.parquet",
+    output:
+        "treqs/model.safetensors",
+    log:
+        "logs/treqs.log",
+    threads: workflow.cores
+    params:
+        epochs=config["treqs"]["epochs"],
+        seed=config["seed"],
+        code=code_stamp("methods/treqs"),
+    script:
+        "../scripts/treqs_model.py"
+
+
+rule treqs:
+    input:
+        model=rules.treqs_model.output[0],
+        tables=TABLE_FILES,
+        questions="datasets/scored/{task}.parquet",
+        pool="datasets/pool.parquet",
+    output:
+        "runs/{task}-treqs.parquet",
+    log:
+        "logs/runs/{task}-treqs.log",
+    threads: workflow.cores
+    params:
+        depth=lambda wildcards: DEPTH if wildcards.task == "search" else None,
+    script:
+        "../scripts/treqs.py"
+
+
+rule treqs_execution:
+    input:
+        model=rules.treqs_model.output[0],
+        tables=TABLE_FILES,
+        questions="datasets/execution.parquet",
+    output:
+        "scores/execution/ask-treqs.parquet",
+    log:
+        "logs/scores/execution/ask-treqs.log",
+    threads: workflow.cores
+    script:
+        "../scripts/treqs_execution.py"
