@@ -70,7 +70,7 @@ treqs:
 
 planner:
   encoder: sentence-transformers/all-MiniLM-L6-v2
-  examples: 120000
+  examples: 130000
 
 bertscore:
   model: FacebookAI/roberta-large

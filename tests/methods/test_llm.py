@@ -118,7 +118,7 @@ def test_monot5_reads_true_against_false_at_the_first_step_and_learns(records, t
     true, false = logits[tokenizer.convert_tokens_to_ids(["▁true", "▁false"])].tolist()
     assert judge(model, pairs, records, style)["score"].item() == pytest.approx(true - false, abs=1e-3)
 
-    recipe, short = Recipe(epochs=60, full_rate=1e-2), short_records(20, 80)
+    recipe, short = Recipe(epochs=60, examples_per_step=2, full_rate=1e-2), short_records(20, 80)
     tune_on_pairs(model, "search", labelled(), short, style, tmp_path / "tuned", recipe, tmp_path, lora=False)
     young, old = judge(load(tmp_path / "tuned"), labelled().assign(role="scored"), short, style).sort_values("hadm_id")[
         "score"
@@ -149,7 +149,7 @@ def test_monobert_scores_a_pair_by_its_last_class_and_learns(records, tmp_path):
 
     short = short_records(20, 80)
     MonoBert(str(tmp_path / "base")).tune(
-        labelled(), short, "txt", tmp_path / "tuned", Recipe(epochs=80, full_rate=1e-2), tmp_path
+        labelled(), short, "txt", tmp_path / "tuned", Recipe(epochs=40, examples_per_step=2, full_rate=1e-2), tmp_path
     )
     young, old = MonoBert(str(tmp_path / "tuned")).judge(labelled(), short, "txt").sort_values("hadm_id")["score"]
     assert young < 0 < old

@@ -139,7 +139,7 @@ def test_each_admission_keeps_its_own_cells(synthetic):
 
 def test_namesakes_are_kept_apart(synthetic):
     query = "SELECT name, list(DISTINCT subject_id) AS ids FROM demographic GROUP BY 1 HAVING len(ids) > 1 ORDER BY 1"
-    name, ids = synthetic.db.sql(query).fetchone()
+    name, ids = synthetic.db.sql(query).fetchall()[0]
     frame = synthetic.ask(f"what is the gender of {name}?")
     assert set(frame["subject_id"]) == set(ids)
     assert all(f"patient {patient}," in frame.attrs["answer"] for patient in ids)
@@ -161,7 +161,7 @@ def test_namesakes_are_kept_apart(synthetic):
 )
 def test_aggregates(synthetic, question, query):
     result = synthetic.result("ask", question)
-    assert float(result.answer.rpartition(": ")[2]) == pytest.approx(synthetic.db.sql(query).fetchone()[0], abs=1e-4)
+    assert float(result.answer.rpartition(": ")[2]) == pytest.approx(synthetic.db.sql(query).fetchall()[0][0], abs=1e-4)
     assert result.cells
 
 

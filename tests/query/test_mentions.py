@@ -26,6 +26,7 @@ def conditions(marked):
     [
         ("[women:sex] on [A:drug] or [B:drug or]", "women AND (A OR B)"),
         ("[men:sex] over [80:age>] or [women:sex else] under [50:age<]", "(men AND > 80) OR (women AND < 50)"),
+        ("[men:sex] on [A:drug] or [men:sex or] on [B:drug]", "(men AND A) OR (men AND B)"),
         ("[A:drug] by [SC:route row]", "(A with SC)"),
         ("no [A:drug!] by [SC:route row]", "NOT (A with SC)"),
         ("[A:drug] but not by [SC:route! row]", "(A with not SC)"),

@@ -57,7 +57,7 @@ def fit(
                 batches.append([])
             batches[-1].append(part)
     if recipe.gradient_checkpointing:
-        network.gradient_checkpointing_enable({"use_reentrant": False})
+        network.activation_checkpointing_enable()
     key = digest(json.dumps([identity, asdict(recipe), rate, parts])).hex()
     train(
         network,
@@ -126,8 +126,8 @@ def causal_loss(network: Any, pack: Sequence[Example]) -> torch.Tensor:
     if can_pack(network.config):
         inputs = {"position_ids": tensor([positions]), "logits_to_keep": tensor(places)}
         if len(pack) > 1:
-            owner = tensor(owners)
-            visible = ((owner == 0) | (owner == owner[:, None])).tril()
+            whose = tensor(owners)
+            visible = ((whose == 0) | (whose == whose[:, None])).tril()
             blocked = torch.zeros(visible.shape, dtype=network.dtype, device=network.device)
             inputs["attention_mask"] = blocked.masked_fill(~visible, torch.finfo(network.dtype).min)[None, None]
         logits = network(input_ids=tensor([tokens]), use_cache=False, **inputs).logits[0]

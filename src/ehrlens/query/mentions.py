@@ -110,6 +110,10 @@ def assemble(question: str, mentions: Sequence[Mention], checks: Sequence[Sequen
     alternatives: list[list[list[Row]]] = [[]]
     for at, draft in enumerate(_attach_qualifiers(drafts)):
         row = Row(tuple(draft.checks), draft.negated)
+        # In "men with gout or men with asthma", the column that comes round again starts another group.
+        column, earlier = row.checks[0].column, [rows[0].checks[0].column for rows in alternatives[-1]]
+        if draft.link == "or" and row.table == "demographic" and column in earlier[:-1] and column != earlier[-1]:
+            draft.link = "else"
         if at and draft.link == "or":
             alternatives[-1][-1].append(row)
         elif at and draft.link == "else":

@@ -34,7 +34,7 @@ class Check:
 
     def __str__(self) -> str:
         if not self.values:
-            return f"{self.column} {'!=' if self.negated else '='} {self.said!r} (no such value in these tables)"
+            return f"{self.column} {'!=' if self.negated else self.op} {self.said!r} (no such value in these tables)"
         shown = ", ".join(f"{value:g}" if isinstance(value, float) else repr(value) for value in self.values)
         if len(self.values) > 1:
             return f"{self.column} {'not in' if self.negated else 'in'} ({shown})"

@@ -124,7 +124,7 @@ prescriptions.route:
   id: [intradermal]
   nu|nas: [nasal, intranasal]
 lab.flag:
-  abnormal: [abnormal, out of range, out-of-range, deranged]
+  abnormal: [abnormal, abnl, abn, out of range, out-of-range, deranged]
   delta: [delta]
 lab.fluid:
   blood: [blood, serum, plasma]

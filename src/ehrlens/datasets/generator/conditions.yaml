@@ -69,6 +69,7 @@ admission_location:
 discharge_location:
   weight: 3
   slot: discharge_location
+  adj: "{discharge_location} (discharged|discharge)"
   post: ($never (discharged|discharged|sent|released) (to|to|to|for|with|) $a{discharge_location}|$with {discharge_location} discharge)
   verb:
     - $were (discharged|discharged|sent|released|transferred on discharge) (to|to|to|to|for|with|as|at|under|) $a{discharge_location}
@@ -112,7 +113,7 @@ age:
   adj: ({age}(-| )year(-| )old|{age:(adult|pediatric|octogenarian)}|{age>=}+|over-{age>}|under-{age<})
   post: ($never $aged|$aged|$aged|(aged |)($less {age<} or $more {|age>}|younger than {age<} or older than {|age>})|aged $amount[age]|(of |)age $amount[age])
   verb: ($are $aged|$are $aged|$are aged $amount[age]|$are {age} years old)
-  bare: (age $amount[age]|age $bounded[age]|$aged|$aged|(ages|aged) $range[age]|(age |)$less {age<} or $more {|age>})
+  bare: (age $amount[age]|age $bounded[age]|$aged|$aged|(ages|aged) $range[age]|(age |)$less {age<} or $more {|age>}|({age>} <|{age>=} <=) age (< {age<}|<= {age<=}))
 days:
   weight: 7
   slot: days
@@ -120,6 +121,7 @@ days:
     - $never (hospitalized|staying|in hospital|admitted|hospitalised) (for |for |)$duration
     - $with $a(stay|hospital stay|length of stay|los|hospitalization|stays|admission) (of |of ||lasting )$duration
     - (lasting|that lasted) $duration
+    - (after|following) a (hospital stay|stay|hospitalization) of $duration
     - $with (a |)(los|length of stay) $bounded[count]
     - whose (stay|hospital stay|admission) (lasted|was|is) $duration
     - whose (stay|length of stay) exceeded {days>}
@@ -164,16 +166,17 @@ diagnosis:
   weight: 14
   adj: $non({diagnosis}|{diagnosis}|{diagnosis:(diabetic|septic|hypertensive|anemic|cirrhotic|asthmatic|obese|hypotensive)})
   post:
-    - $with {diagnosis}
+    - $with (a |an |){diagnosis}
     - $with {diagnosis}
     - $never (diagnosed with|diagnosed with|suffering from|admitted with|admitted for|presenting with|coded with|treated for|hospitalized for|affected by|admitted due to) {diagnosis}
     - $with ($a(diagnosis|diagnoses|dx) (of |of |)|$a$diagnosis_title (of |as ||)){diagnosis}
     - $with $a{diagnosis} (diagnosis|diagnoses|as (a |their |)diagnosis|as $diagnosis_title)
-    - (in|for) {diagnosis}
+    - (in|for|due to|because of) {diagnosis}
     - with {diagnosis} \((|icd9 |code ){diagnosis_code}\)
     - whose ($diagnosis_title|$diagnosis_title|diagnosis|diagnoses) $is {diagnosis}
   verb:
     - $had {diagnosis}
+    - $had (a |an |){diagnosis}
     - $were (diagnosed with|diagnosed with|diagnosed with|diagnosed as|diagnosed for|found to have|treated for|admitted for|admitted with|diagnosed of) {diagnosis}
     - (suffer from|suffered from|developed|experienced|presented with|came in with|are suffering from|carry a diagnosis of|list|show|went into|are coded for) {diagnosis}
     - $had ($a(diagnosis|diagnoses) (of |of |)|$the$diagnosis_title (as |of ||)){diagnosis}
@@ -183,7 +186,8 @@ diagnosis:
 diagnosis_code:
   weight: 4
   slot: diagnosis_code
-  post: ($never diagnosed (with|under) $code {diagnosis_code}|$with (dx|diagnosis) $code {diagnosis_code})
+  bare: (diagnosis|dx) (code|codes) (|starting with |beginning with ){diagnosis_code}
+  post: ($never diagnosed (with|under) $code {diagnosis_code}|$with (a |)diagnosis (code|codes) (starting|beginning) with {diagnosis_code}|$with (dx|diagnosis) $code {diagnosis_code})
   verb: $were diagnosed (with|under) $the$code {diagnosis_code}
 procedure:
   weight: 9
@@ -206,7 +210,7 @@ procedure_code:
   verb: ($underwent $a procedure (with |of |)$code {procedure_code}|were procedured with $code {procedure_code})
 any_code:
   weight: 1.5
-  post: ($with|coded with|under) $the$code {any_code}
+  post: ($with|coded with|under) $the$code (|||starting with |beginning with ){any_code}
   verb: ($had $the$code {any_code}|were coded (as |with |){any_code})
   bare: ($code|$code|dx $code) {any_code}
 drug:
@@ -249,7 +253,7 @@ lab_value:
   weight: 14
   post: (whose {lab}$level $went $bounded[value]|$with $a$lab_threshold|$with $a$lab_threshold|$with (any |at least one |)$lab_threshold|whose $measured$level (was|is|went|was ever) $bounded[value]|whose {lab} (exceeded {value>}|rose above {value>}|reached {value>=}|(fell|dropped) below {value<}))
   verb: $had (ever had |at least one |any |$a|$a|$a)$lab_threshold
-  bare: ($no$lab_threshold|$no$lab_threshold|$no$lab_threshold|$no$lab_threshold|{lab} $went $bounded[value]|{lab}$level $went $bounded[value])
+  bare: ($no$lab_threshold|$no$lab_threshold|$no$lab_threshold|$no$lab_threshold|{lab} $went $bounded[value]|{lab}$level $went $bounded[value]|({value>} <|{value>=} <=) {lab} (< {value<}|<= {value<=}))
 lab_flag:
   weight: 5
   post: ($with $a$flagged|whose {lab}$level (was|is|came back|was flagged|was flagged as) {flag})
@@ -259,7 +263,7 @@ flag:
   weight: 2
   slot: flag
   post: $with (any |$a){flag} ($lab_test|lab results|lab test results|lab values|lab test status|abnormal lab test status)
-  verb: $had (any |$a){flag} ($lab_test|lab results|lab test results|lab values|lab test status|abnormal lab test status)
+  verb: $had (any |$a){flag} ($lab_test|lab results|lab test results|lab values|lab test status|abnormal lab test status|status in (their |)lab (tests|results))
   bare: $no{flag} (labs|lab results)
 itemid:
   weight: 2
@@ -293,7 +297,7 @@ rules:
   speak: (speak|speak|spoke|know)
   not_speak: (do not speak|don't speak|did not speak)
   "no": ""
-  not_no: (no |no |no |without |not |never |w/o |excluding |never had |exclude |minus )
+  not_no: (no |no |no |without |not |never |w/o |excluding |never had |exclude |minus |sans )
   here: (in hospital|in the hospital|in hospital|during (the|their|this) (admission|stay|hospital stay|hospitalization)|before discharge|while admitted|in-house|as inpatients|while in hospital)
   aged:
     - $bounded[age]
@@ -322,6 +326,7 @@ rules:
     - "{drug} \\((route |){route}\\)"
     - "{route} {drug}"
     - "{drug} {route:(drip|infusion|bolus|gtt)}"
+    - "{drug} {route:(drip|infusion|bolus|gtt)}"
     - "{drug} (by|via) $the{route} or {|route} route"
     - "{drug} (but not (by|via) $the{!route} route|by (a|any) route other than {!route}|other than {!route})"
     - "{drug} (as $a{drug_type} drug|with drug type {drug_type})"
@@ -335,6 +340,7 @@ rules:
     - $measured$level (||of )$bounded[value]
     - $measured$level (||of )$bounded[value]
     - "{lab} (or {|lab}|and {&lab}) $bounded[value]"
+    - "{lab}$level in (the |){fluid:(blood|urine|serum|csf)} $bounded[value]"
     - "(peak|max|maximum|highest) {lab} ($more {value>}|$at_least {value>=})"
     - "(nadir|min|minimum|lowest) {lab} ($less {value<}|$at_most {value<=})"
     - "{lab}$level (of |= |equal to ){value}"

@@ -1,7 +1,7 @@
 # Questions about one patient, or about what a code or a drug is. `{?column}` marks a column that is asked for.
 
 patient:
-  - (patient|patient id|subject id|patient id|subject id|the patient with patient id|the patient id|patient with patient id|subject|pt|the patient with id|patient number|patient no.|id|the subject id) {subject_id}
+  - (patient|patient id|subject id|patient id|subject id|the patient with patient id|the patient id|patient with patient id|subject|pt|the patient with id|patient number|patient no.|id|the subject id|patients id) {subject_id}
   - (patient|patient id|subject id|the patient with patient id|patient with id) {subject_id}
   - (patient |patient |||subject name |patient name |the patient |the patient name |the patient named |subject ){name}
   - (patient |patient ||subject name ){name}
@@ -13,7 +13,11 @@ their: (his|her|their|the|his or her|his/her)
 noun:
   - "{?diagnoses.long_title}(diagnosed conditions|problem list|conditions|medical conditions|dx|comorbidities)"
   - "{?diagnoses.short_title}(diagnoses|diagnoses|diagnosis|diagnosis|diseases|diagnoses title|diagnosis title)"
-  - "{?procedures.long_title}(procedure|procedure|procedures|surgeries|operations|procedure title|procedure performed|procedure name)"
+  - "{?procedures.long_title}(procedures|procedures|surgeries|operations|procedure performed|procedure name|procedural long title)"
+  - "{?procedures.short_title}(procedure|procedure|procedure title|procedural short title)"
+  - "{?procedures.icd_code}(procedural icd9 code|procedure codes)"
+  - "{?prescriptions.icustay_id}icu stay"
+  - "{?lab.flag}status of (the |)lab (test|test results|tests)"
   - "{?prescriptions.drug}(drugs|medications|meds|prescriptions|medication list|medicines|drugs prescribed|prescribed drug|name of drug prescribed)"
   - "{?lab.label}(labs|lab tests|tests|lab tests done)"
   - "{?lab.label}{?lab.value_unit}(lab results|lab values|test results)"
@@ -38,6 +42,9 @@ pair:
   - $titles[diagnoses]
   - $titles[procedures]
   - $drug_pair
+  - $drug_pair
+  - $drug_pair
+  - $lab_pair
   - $lab_pair
 diagnoses_word: (diagnosis|diagnoses)
 procedures_word: (procedure|procedures)
@@ -63,7 +70,7 @@ asked:
   - "{?demographic.dod}when did $@ (die|pass away)"
   - "{?demographic.expire_flag}((is|whether) $@ (is |)(still |)(alive|living|dead|dead or alive|deceased)|(did $@ die|has $@ died))"
   - "{?demographic.hospital_expire_flag}did $@ (die (in hospital|in the hospital|during the admission)|survive (to discharge|the admission))"
-  - "{?demographic.marital_status}(is $@ (married|married or single|married or not)|(whether|if) $@ is married)"
+  - "{?demographic.marital_status}(is $@ (married|married or single|married or unmarried|married or not)|(whether|if) $@ is married)"
   - "{?demographic.language}((what|which) language does $@ (speak|prefer|understand|use)|the language (that |)$@ (speaks|prefers))"
   - "{?demographic.religion}(what|which) (religion|faith) (does $@ (follow|practice|belong to)|is $@)"
   - "{?demographic.ethnicity}(to which (ethnic background|ethnicity) does $@ belong|(what|which) (race|ethnicity) is $@)"
@@ -86,7 +93,7 @@ asked:
   - "{?prescriptions.route}(by (what|which) route|how) (did $@ (get|receive) {drug}|was {drug} (given|administered) to $@)"
   - "{?prescriptions.starttime}when (was $@ (started on|given|prescribed) {drug}|did $@ (start|get|receive) {drug})"
   - "{?prescriptions.endtime}when (did $@ stop {drug}|was {drug} (stopped|discontinued) for $@)"
-  - "{?lab.label}(what|which) (labs|lab tests|tests|lab test) (did $@ (have|get|undergo)|(were|was) (done|ordered|run|performed) (for|on) $@)"
+  - "{?lab.label}(what|which) (labs|lab tests|tests|lab test) (did $@ (have|get|undergo)|(were|was|order was) (done|ordered|run|performed|placed|conducted) (for|on) $@)"
   - "{?lab.label}((what|which) (labs|lab tests|results) (were {flag} (for|in) $@|of $@ were {flag})|(what|which) {flag} (labs|lab tests) did $@ have|{flag} (labs|lab tests) (for|of) $@)"
   - "{?lab.value_unit}(($what|$tell) $the{lab}$level (of|for) $@|{lab} (values|results|levels) (of|for) $@)"
   - "{?lab.charttime}when (was {lab} (measured|checked|tested|drawn) (for|in) $@|did $@ have $a{lab} (test|measured))"

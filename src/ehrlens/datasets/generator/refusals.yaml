@@ -2,7 +2,7 @@
 
 vital: (blood pressure|heart rate|hr|bp|temp|temperature|respiratory rate|rr|spo2|map|weight|bmi|urine output|gcs|sofa|apache ii|rass|ef|sbp|qtc|pain score)
 absent:
-  - (blood pressure|systolic blood pressure|heart rate|respiratory rate|body temperature|oxygen saturation|spo2|map|pulse|weight|height|bmi|urine output|gcs|sofa score|apache score|pain score|ejection fraction|fio2|peep|sbp|fluid balance|qtc|saps score|charlson index|icu stay|icu length of stay|time in the icu|total cost|bill|income)
+  - (blood pressure|systolic blood pressure|heart rate|respiratory rate|body temperature|oxygen saturation|spo2|map|pulse|weight|height|bmi|urine output|gcs|sofa score|apache score|pain score|ejection fraction|fio2|peep|sbp|fluid balance|qtc|saps score|charlson index|icu length of stay|time in the icu|total cost|bill|income)
   - (phone number|address|email|zip code|occupation|next of kin|emergency contact|blood type|allergies|room number|ward|care unit|doctor|attending physician|nurse|surgeon|family history|social security number|diet|smoking history|education level|code status|discharge summary|clinical notes|radiology report|chest x-ray findings|ecg|mri result|ct findings|microbiology results|blood culture result|vital signs|prognosis|cause of death|next appointment|consent form|genetic profile|treatment plan|copay|insurance number|home town|employer|symptoms|chief complaint notes|pathology report|follow-up plan|drug manufacturer|side effects|drug price)
 order: (first|last|latest|most recent|initial|earliest|final|second|previous|next|baseline|discharge|admission|current)
 times: (twice|more than once|three times|at least twice|multiple times|more than {n} times|{n} or more times|repeatedly|on (two|three|{n}) (consecutive|separate) (days|occasions)|x{n}|throughout the stay|always|every day|only once|for more than {n} days|for {n} days|for at least a week|daily)
@@ -51,7 +51,6 @@ unsupported_verb:
   - (responded to|refused|stopped|should get|switched to|tolerated|reacted to|failed|will need|are allergic to|would benefit from|switched from {drug} to) {drug}
   - (received|got|took|were given) ($more |$at_least |){n} (drugs|doses of {drug}|different medications|procedures|units of blood)
   - (like|own|visited|asked for|reported|play|mentioned|prefer|bought|watch) (a |the |){word}
-  - had $a$absent ($more|$less) {n}
 # Follows a condition that could be expressed without it.
 unsupported_tail: ($times|$sequence|$sequence|$period|alone|and nothing else|as their $order (drug|diagnosis|test))
 

@@ -8,7 +8,7 @@ not_are: (are not|were not|aren't|weren't|is not)
 had: (had|have|had|has|have had|had)
 not_had: (did not have|do not have|never had|had no|have no|don't have|didn't have|have not had|lack|does not have)
 with: (with|with|with|with|having|w/)
-not_with: (without|without|with no|w/o|not having|lacking|free of|without any)
+not_with: (without|without|with no|w/o|not having|lacking|free of|without any|sans)
 "on": (on|on|taking|receiving|given|prescribed|treated with|using|started on|administered)
 not_on: (not|not|never) (on|taking|receiving|given|prescribed|treated with|started on)
 got: (received|got|took|take|are taking|were given|were prescribed|are on|were on|used|were treated with|have been prescribed|were administered|were started on|have received|were put on|needed|required|are prescribed|receive|get|consumed|have taken|are being treated with|were ordered|ever received|ended up on|were placed on|were kept on|had an order for|were exposed to|had)
@@ -30,7 +30,7 @@ the: (the |the |)
 hospital: (hospital|the hospital)
 in_hospital: (in|in|in|at) $hospital
 patients: (patients|patients|patients|patients|patients|patients|patients|patients|patients|patients|patient|people|pts|subjects|individuals|cases|persons|inpatients|the patients|those|those patients|folks)
-tell: (find|give|give me|provide|provide me|provide me with|tell me|get|get me|show|show me|let me know|specify|mention|list|report|find out|look for|look up|bring me|find me|i need|i want to know|can you tell me|please give|display|fetch|return|state|i'd like|could you show me|please list|retrieve|identify|look up for|tell|bring|pull up|can you find|please tell me|check|name|inform me about|i would like to see|search for|can i get|can i see|could you pull|pull|select|filter to|how about|what about|we need|i'm looking for|looking for|we are interested in|i'm interested in|we're studying|build a cohort of|help me find|i want|let's see|grab|we want|include|i need a list of|can you list|locate|flag|extract)
+tell: (find|give|give me|provide|provide me|provide me with|tell me|get|get me|show|show me|let me know|specify|mention|list|report|find out|look for|look up|bring me|find me|i need|i want to know|can you tell me|please give|display|fetch|return|state|i'd like|could you show me|please list|retrieve|identify|look up for|tell|bring|pull up|can you find|please tell me|check|name|inform me about|i would like to see|search for|can i get|can i see|could you pull|pull|select|filter to|how about|what about|we need|i'm looking for|looking for|we are interested in|i'm interested in|we're studying|build a cohort of|help me find|i want|let's see|grab|we want|include|i need a list of|can you list|locate|flag|extract|i'm after|for (a|my|our) (study|project|paper|audit|trial), (i|we) need|(i|we) need a (cohort|control group|list|sample)(:| of)|cohort:|inclusion criteria:)
 what: (what is|what is|what is|what's|what was|what are|what were|whats)
 
 # Comparisons. `@` is the slot that the rule is called with.

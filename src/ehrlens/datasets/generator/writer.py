@@ -103,25 +103,18 @@ class Writer:
 
     def _list(self, template: str, slot: re.Match[str], negated: bool, form: Form) -> Utterance:
         """Several values in one slot: "on A or B", "on neither A nor B", "on A but not B"."""
+        # The opener, the joint, the link, and whether the first value and the later ones are negated.
         shapes: list[tuple[str, str, Link, bool, bool]] = [("", " or ", "or", False, False)] * 3
         if negated:
-            shapes = [
-                ("", " or ", "and", True, True),
-                ("", " or ", "and", True, True),
-                ("", " nor ", "and", True, True),
-            ]
+            shapes = [("", "( or | or | nor )", "and", True, True)]
         elif form != "adj":
-            shapes += [("either ", " or ", "or", False, False), ("neither ", " nor ", "and", True, True)]
-            if slot[1] not in _ONE_VALUED.split("|"):
-                shapes += [("", " and ", "and", False, False)] * 3 + [("both ", " and ", "and", False, False)]
-                shapes.append(
-                    ("", self.grammar.expand(" (but not|but not|and not|but no|without) "), "and", False, True)
-                )
-                shapes += shapes[-1:] * 3
-                shapes += [
-                    ("", self.rng.choice([" plus ", " + ", " as well as ", " along with "]), "and", False, False)
-                ]
+            shapes.append(("either ", " or ", "or", False, False))
+            shapes.append(("neither ", " nor ", "and", True, True))
+            for _ in range(0 if slot[1] in _ONE_VALUED.split("|") else 4):
+                shapes.append(("(||||both )", " (and|and|and|and|plus|+|as well as|along with) ", "and", False, False))
+                shapes.append(("", " (but not|but not|and not|but no|without) ", "and", False, True))
         opener, joint, link, first_negated, rest_negated = self.rng.choice(shapes)
+        opener, joint = self.grammar.expand(opener), self.grammar.expand(joint)
         result = template[: slot.start()] + opener + fill(slot[0], self.values).opening(negated=first_negated)
         joints = (
             [", ", self.rng.choice(["", ","]) + joint]
@@ -236,9 +229,9 @@ class Writer:
         if sum(mention.link != "row" for mention in excluded.mentions) > 1 or excluded.mentions[0].negated:
             return Utterance()
         who = {"post": "(those|patients|anyone) ", "verb": "(those|patients|anyone) who "}.get(form, "")
-        return self.say(f"(,|) (excluding|except|but not|other than|apart from|leaving out) {who}") + excluded.opening(
-            negated=True
-        )
+        return self.say(
+            f"(,|) (excluding|except|but not|other than|other than|apart from|leaving out|unless they are) {who}"
+        ) + excluded.opening(negated=True)
 
     # Questions
 
@@ -251,7 +244,10 @@ class Writer:
         style = self.rng.random()
         if count and intent == "patients" and self._chance(0.55):
             question = self._terse(count) if self._chance(0.65) else self._about_anyone(count)
-        elif style < 0.04 and count > 1:
+        elif style < 0.02 and count > 1:
+            either = self._group(noun, 1) + self.say(" or (anyone|anybody|those|patients|everyone) ")
+            question = self._frame(f"{intent}_frame", either + self.condition("post", "or"))
+        elif style < 0.08 and count > 1:
             first = self._group(noun, 2)
             self._used = set()
             second = self._group(noun, 2).opening(link="else")
@@ -272,7 +268,9 @@ class Writer:
     def aggregate(self) -> Utterance:
         function = cast(Intent, self.rng.choice(AGGREGATES))
         group = self._group("patients", self.rng.choice([0, 1, 1, 1, 2, 2, 2, 2, 3]))
-        if self._chance(0.25):
+        if self._chance(0.08):
+            question = self.say(f"($what |)$patient's ${function} {{?lab.valuenum}}{{lab}}$level")
+        elif self._chance(0.25):
             measured = self.say(f"$compute${function} {{?lab.valuenum}}{{lab}}$level (of|for|among|in) ")
             question = measured + (self.say("$patient") if self._chance(0.5) else group)
         elif self._chance(0.15):
@@ -299,7 +297,7 @@ class Writer:
             elif self._chance(0.1):
                 question += " and " + self.say(rules()["asked"], "they")
             return replace(question, intent="cells")
-        asked = self.say(rules()["pair"]) if self._chance(0.15) else self._asked()
+        asked = self.say(rules()["pair"]) if self._chance(0.22) else self._asked()
         for _ in range(self.rng.choice([0, 0, 1, 1, 1, 1, 2]) if len(asked.columns) == 1 else 0):
             asked += self.say("( and | and | and | and the |, | as well as | along with (the |))") + self._asked()
         if style < 0.33:
@@ -328,6 +326,8 @@ class Writer:
         return replace(self.say(rules()["entry"]), intent="entry")
 
     def whether(self) -> Utterance:
+        if self._chance(0.1):
+            return replace(self.say("(|find |show |show me |look up )$patient"), intent="patients")
         if self._chance(0.15):
             return replace(self.say(rules()["admissions_of"]), intent="count_admissions")
         return replace(self.say(rules()["whether"]), intent="whether")

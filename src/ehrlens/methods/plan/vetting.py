@@ -15,7 +15,8 @@ _NEUTRAL = """
     'd 'll 'm 're 've able according accordingly across acquaint again along already alongside altogether amount
     answer appear appears assigned associated attended based became belongs beside besides carried carries case
     cause certain clinical collected come comes concerning concurrent conducted considered contain containing
-    corresponding covering currently denoted described despite detail detailed details diagnose diagnostic directly
+    corresponding covering currently denoted describe described despite
+    detail detailed details diagnose diagnostic directly
     documented does doing either else enlist entire enumerate estimate exact exist exists faced fall falls
     familiarize figure following gave gets getting given gives going gone guys had happened held here hey him however
     identified im including indicate indicated indicating information instead into involved involving it its itself just
@@ -34,6 +35,7 @@ _NOT_DISJUNCTION = re.compile(
     r"\bor (?:\w+er|more|less|equal|above|below|before|after|up|in|prior|not|her|female|single|alive|a woman)\b"
 )
 _SEQUENCE = re.compile(r"\b(?:before|after(?! discharge)|prior|within|until|since|then(?! also)|again|times)\b")
+_BEYOND_PLANS = re.compile(r"\b(?:none of|not both|exactly one of|all of (?:it|them)|want to exclude)\b")
 _DEATH = re.compile(r"\b(?:die[ds]?|dead|deaths?|deceased|expired?|pass(?:ed)? away|mortality)\b")
 _DOUBTS = {"op": "which comparison is meant for", "negated": "whether to include or exclude"}
 
@@ -42,14 +44,24 @@ def _unclear(what: str) -> Abstention:
     return Abstention(f"It is not clear {what}. Try other words.")
 
 
+def _is_slip(word: str, known: frozenset[str]) -> bool:
+    """One wrong letter in a known word, or a missing space after a small one."""
+    run_together = (word.startswith(small) and word[len(small) :] in known for small in ("of", "for", "the", "and"))
+    return bool(slips(word, known, most=1)) or any(run_together)
+
+
 def _vet_mentions(question: str, reading: Reading) -> None:
+    conjoined = any(mention.link == "and" for mention in reading.mentions[1:])
     for at, (mention, odds) in enumerate(zip(reading.mentions, reading.odds, strict=True)):
         said = question[mention.start : mention.end]
         ordered = mention.field in COLUMNS and COLUMNS[mention.field].type != "VARCHAR"
         for name, doubt in _DOUBTS.items():
             if max(odds[name].values()) < SURE and (ordered or name != "op"):
                 raise _unclear(f"{doubt} {said!r}")
-        if at and max(odds["link"]["and"] + odds["link"]["row"], odds["link"]["or"], odds["link"]["else"]) < SURE:
+        link = odds["link"]
+        # With no "and" in the question, the two kinds of "or" come to the same.
+        either = max(link["or"], link["else"]) if conjoined else link["or"] + link["else"]
+        if at and max(link["and"] + link["row"], either) < SURE:
             raise _unclear(f"how to combine {said!r} with the rest")
         # The tables cannot settle these by having the value or not.
         if (ordered or mention.field in STATES) and odds["field"].get(mention.field, 1) < SURE:
@@ -81,7 +93,9 @@ def vet(question: str, reading: Reading, wording: frozenset[str]) -> None:
         around = f"{around[: mention.start]} … {around[mention.end :]}"
     known = wording.union(_NEUTRAL.split())
     words = [word[0] for word in words_of(around) if re.search(r"\w", word[0]) and word[0] not in known]
-    if unknown := [word for word in words if not slips(word, known, most=1)]:
+    if found := _BEYOND_PLANS.search(question):
+        raise Abstention(f"A plan cannot express {found[0]!r}. Say which patients to include, and which to exclude.")
+    if unknown := [word for word in words if not _is_slip(word, known)]:
         raise Abstention(
             f"Not understood: {', '.join(map(repr, unknown))}. It may be a condition, so it is not ignored."
         )

@@ -42,7 +42,9 @@ _IGNORED = -100
 
 
 def words_of(text: str) -> list[re.Match[str]]:
-    return list(re.finditer(r"\d{1,3}(?:,\d{3})+\b|\d+(?:\.\d+)+|\w+(?:'t\b)?|'(?:s|re|ve|d|m|ll)\b|[<>!]=|\S", text))
+    return list(
+        re.finditer(r"id(?=\d)|\d{1,3}(?:,\d{3})+\b|\d+(?:\.\d+)+|\w+(?:'t\b)?|'(?:s|re|ve|d|m|ll)\b|[<>!]=|\S", text)
+    )
 
 
 class Example(NamedTuple):
@@ -79,6 +81,9 @@ class Tagger(nn.Module):
         self.head = nn.Sequential(nn.Linear(width, width), nn.GELU(), last)
         tokenizer.enable_padding()
         tokenizer.no_truncation()
+
+    def has_room_for(self, words: list[str]) -> bool:
+        return len(self.tokenizer.encode(words, is_pretokenized=True)) <= self.encoder.config.max_position_embeddings
 
     def forward(self, questions: Sequence[list[str]], marks: Sequence[Sequence[int]]) -> dict[str, Tensor]:
         """Logits for each word, read at its first token; `intent` and `columns` are pooled over the words."""

@@ -16,6 +16,7 @@ from ehrlens.records.averaging import quantity
 
 DRUG, CODE, DOSE = "prescriptions.drug", "prescriptions.formulary_drug_cd", "prescriptions.drug_dose"
 _SALT = re.compile(r"(?<=\w{4}) (?:hcl|hydrochloride|hydrobromide|mesylate|maleate|besylate|bisulfate|fumarate)$")
+ROUTE = "prescriptions.route"
 _COMPARE = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _UNITS = {
     "g": (1000, "mg"),
@@ -94,5 +95,15 @@ def settle_doses(lexicon: Lexicon, row: Row) -> Row:
         if unit and units and unit not in units:
             raise Abstention(f"These doses are not stored in {read[1]}, but in {', '.join(sorted(units))}.")
         passing = [dose for dose, (n, u) in doses.items() if unit in ("", u) and _COMPARE[check.op](n, number)]
-        settled.append(replace(check, op="=", values=tuple(passing)))
+        settled.append(replace(check, op="=", values=tuple(passing)) if passing else check)
     return replace(row, checks=(*others, *settled))
+
+
+def check_infusion(lexicon: Lexicon, row: Row) -> None:
+    """MIMIC records some drugs' infusions under the plain IV route, where finding no drip would prove nothing."""
+    drips = [check for check in row.checks if check.column == ROUTE and re.fullmatch("drip|gtt|.*infusion", check.said)]
+    if drips and len(row.checks) > 1:
+        query = sql.row_filter(Row(tuple(check for check in row.checks if check not in drips)))
+        routes = lexicon.db.execute(f"SELECT DISTINCT route FROM prescriptions WHERE {query.text}", query.parameters)
+        if {"IV", *drips[0].values} & {route for (route,) in routes.fetchall()} == {"IV"}:
+            raise Abstention("These tables record this drug as IV, whether or not it was a drip. Ask for the IV route.")

@@ -9,7 +9,7 @@ from ehrlens.methods.plan.linking.linked import ABSENT, EXACT, RESPELLED, Linked
 from ehrlens.methods.plan.linking.numbers import number_and_unit
 from ehrlens.methods.plan.linking.terms import respell, stands_for
 from ehrlens.query import sql
-from ehrlens.query.plan import Check, Row
+from ehrlens.query.plan import Check, Group, Row
 from ehrlens.query.sayings import plain
 
 LABEL, FLUID, FLAG, VALUE = "lab.label", "lab.fluid", "lab.flag", "lab.valuenum"
@@ -44,6 +44,7 @@ def _labelled(items: list[LabItem], said: str, measured: bool) -> list[LabItem]:
     return (
         exact
         or alike
+        or [item for item in items if _bag(item.label) - {"count"} == words and "Count" in item.label]
         or [
             item
             for item in items
@@ -97,7 +98,7 @@ def _directed(lexicon: Lexicon, flag: Check, subject: list[Check]) -> list[Check
     return [Check(FLAG, "=", ("abnormal",), said=flag.said), Check(VALUE, flag.op, (round(typical[0][0], 3),))]
 
 
-def settle_lab(lexicon: Lexicon, row: Row, values_asked: bool) -> Row:
+def settle_lab(lexicon: Lexicon, row: Row, values_asked: bool) -> Row | Group:
     subject = [check for check in row.checks if check.column not in (VALUE, FLAG)]
     results = [check for check in row.checks if check.column in (VALUE, FLAG)]
     label, fluid = (
@@ -122,7 +123,11 @@ def settle_lab(lexicon: Lexicon, row: Row, values_asked: bool) -> Row:
         subject.append(Check(FLUID, "=", tuple(dict.fromkeys(item.fluid or "" for item in blood))))
         items = blood
     if numeric and results and len({item.label.lower() for item in items if item.units}) > 1:
-        labels = sorted({item.label for item in items})
+        labels = sorted({item.label for item in items if item.units})
+        if label and all(check.column == FLAG for check in results):  # each test has its own idea of high and low
+            each = [tuple(replace(c, values=(one,)) if c is label else c for c in row.checks) for one in labels]
+            rows = tuple(settle_lab(lexicon, replace(row, checks=checks), values_asked) for checks in each)
+            return Group("AND" if row.negated else "OR", rows)
         raise Abstention(
             f"{label.said if label else 'That'!r} may be {listing(labels)}, which have different scales. Say which."
         )

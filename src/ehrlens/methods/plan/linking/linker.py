@@ -46,7 +46,9 @@ class Linker:
         if field == UNSUPPORTED:
             return None
         if field in STATES:
-            return Linked((Check(STATES[field][0], "=", STATES[field][1:], said=said),))
+            column, flag = STATES[field]
+            note = f"{said!r} covers all time on record. For one admission: 'died in hospital', 'discharged alive'."
+            return Linked((Check(column, "=", (flag,), said=said),), note=note * (column == "demographic.expire_flag"))
         if field == drugs.DOSE:
             return Linked((Check(field, op, (), said=said),))
         if field in COLUMNS and COLUMNS[field].is_number:
@@ -61,16 +63,11 @@ class Linker:
         if field == conditions.PRIMARY:
             return conditions.link_primary(lexicon, said)
         if field == drugs.DRUG:
-            return drugs.link_drug(
-                lexicon,
-                said,
-                self.literal,
-                self._says(r"drug name|\b(drug|medication) (is |named |called )?" + re.escape(said)),
-            )
+            return self._drug(said)
         if field == drugs.CODE:
             return drugs.link_drug_code(lexicon, said, self._says("code"))
         if field == labs.LABEL:
-            return labs.link_lab(lexicon, said, self.measured, self._says("lab test name"))
+            return labs.link_lab(lexicon, said, self.measured, self._says(r"lab test name\b"))
         if field == labs.FLAG and (
             sign := next((s for s, words in labs.DIRECTIONS.items() if plain(said) in words), None)
         ):
@@ -80,6 +77,17 @@ class Linker:
         # A name one letter away from a patient's may be another person's, so none is respelled.
         names = tuple(lexicon.names.get(plain(said), ()))
         return Linked((Check(field, "=", names, said=said),), 0 if names else ABSENT) if names or " " in said else None
+
+    def _drug(self, said: str) -> Linked | None:
+        named = self._says(r"drug name|\b(drug|medication) (is |named |called )?" + re.escape(said))
+        # "Famotidine (IV)" is a drug's name, but "famotidine IV" means any famotidine by that route.
+        if not (named or self.literal) and (
+            parts := re.fullmatch(r"(.+) (iv|po|sc|subq|im|drip|gtt|infusion|bolus)", said)
+        ):
+            drug, route = self._drug(parts[1]), self.link_as(drugs.ROUTE, parts[2], "=")
+            if drug and route:
+                return drug._replace(checks=drug.checks + route.checks)
+        return drugs.link_drug(self.lexicon, said, self.literal, named)
 
     def link(self, odds: dict[str, float], said: str, op: Operator) -> Linked:
         """Raises Abstention if no plausible field has such a value."""

@@ -19,7 +19,7 @@ diagnoses:
   vf, v fib, vfib: ventricular fibrillation
   copd, chronic obstructive pulmonary disease: chronic airway obstruction | obstructive chronic bronchitis | chronic obstructive
   pna: pneumonia
-  aspiration pneumonia: pneumonitis inhalation food
+  aspiration pneumonia, aspiration pneumonitis: pneumonitis inhalation food
   pe: pulmonary embolism
   dvt, deep vein thrombosis: thrombosis deep
   osa: obstructive sleep apnea
@@ -29,6 +29,8 @@ diagnoses:
   esrd: end stage renal disease - hypertensive
   copd exacerbation: obstructive chronic bronchitis exacerbation | chronic obstructive exacerbation
   sbo, small bowel obstruction: intestinal obstruction | adhesions obstruction
+  hip fracture, broken hip: fracture neck femur
+  pressure sore, decubitus ulcer, bedsore: pressure ulcer
   ards: acute respiratory distress | pulmonary insufficiency
   dic: defibrination | disseminated intravascular coagulation
   atn: tubular necrosis

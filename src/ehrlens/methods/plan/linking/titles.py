@@ -129,6 +129,9 @@ class TitleIndex:
             found.append((sum(shares), self._share(long, said), Likeness(*shares, self.entries[at])))
         return [likeness for *_, likeness in sorted(found, key=lambda item: item[:2], reverse=True)]
 
+    def covers(self, entry: Title, text: str) -> bool:
+        return self._share(self._said(text), _words(f"{entry.long} {entry.short or ''}")) > 0.7
+
     def containing(self, text: str, ruled_out: str = "") -> list[Title]:
         """The titles that affirm every word of the text."""
         stems = set(_STEMMER.stemWords(self._said(text)))
