@@ -1,4 +1,5 @@
 import pytest
+import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -100,3 +101,15 @@ def test_a_prompt_fits_the_room_exactly(kind, chat, tiny):
 def test_writing_stops_at_the_last_position(tiny, reference):
     prompt = " ".join(["a"] * 253)
     assert load(tiny("gpt2"), "float32").generate([prompt], 50) == reference(tiny("gpt2")).generate([prompt], 3)
+
+
+def test_a_choice_follows_the_space_that_the_template_puts_before_a_reply(tiny):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny("llama"))
+    tokenizer.chat_template = (
+        "{% for m in messages %}{% if m.role == 'user' %}[INST] {{ m.content }} [/INST]"
+        "{% else %} {{ m.content }}{% endif %}{% endfor %}"
+    )
+    prompter = Prompter(tokenizer, None)
+    (prompt,) = prompter.tokens(["a"], chat=True)
+    ((before, choice),) = prompter.join("a", prompt, ["Yes"], chat=True)
+    assert before + choice == prompter.encode("[INST] a [/INST] Yes")

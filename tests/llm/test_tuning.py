@@ -11,7 +11,10 @@ QUICK = Recipe(epochs=60, examples_per_step=3, lora_rate=1e-2, full_rate=3e-3)
 
 def test_a_pack_has_the_loss_of_its_examples_apart_and_only_answers_count(tiny):
     model = load(tiny("llama"), "float32")
-    network, pack = model.checkpoint.load_weights(), examples_of(model, PAIRS, 20, ends=True)
+    network, pack = (
+        model.checkpoint.load_weights(torch.float32, four_bit=False),
+        examples_of(model, PAIRS, 20, ends=True),
+    )
     apart = [
         network(input_ids=torch.tensor([prompt + answer]), labels=torch.tensor([[-100] * len(prompt) + answer])).loss
         for prompt, answer in pack

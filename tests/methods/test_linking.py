@@ -29,6 +29,11 @@ def linker(demo):
         (DIAGNOSIS, "sepsis", ["Sepsis", "Severe sepsis"]),
         (DIAGNOSIS, "history of gout", ["Gout, unspecified"]),
         (DIAGNOSIS, "heart disease", None),
+        (
+            DIAGNOSIS,
+            "hepatitis a",
+            ["Viral hepatitis A with hepatic coma", "Viral hepatitis A without mention of hepatic coma"],
+        ),
         (PROCEDURE, "lumbar puncture", ["Spinal tap"]),
         ("diagnoses.icd_code", "428.0", ["4280"]),
         ("diagnoses.icd_code", "38.9", ["0389"]),
@@ -64,6 +69,11 @@ def test_a_title_that_denies_a_term_is_not_in_its_family(linker):
     assert not [title for title in check.values if "without heart failure" in title]
 
 
+def test_hours_compare_with_whole_days(linker):
+    assert str(linker.link_as("demographic.days_stay", "48 hours", ">").checks[0]) == "demographic.days_stay >= 2"
+    assert linker.link_as("demographic.days_stay", "12 hours", "<") is None
+
+
 def test_an_opposite_is_not_a_misspelling():
     assert respell("hypoglycemia", ["hyperglycemia"]) is None
     assert respell("hyperglycemai", ["hyperglycemia", "hypoglycemia"]) == "hyperglycemia"
@@ -78,6 +88,8 @@ def row(linker, *mentions):
     [
         ("ph", "7.2", "(lab.label = 'pH' with lab.fluid = 'Blood' with lab.valuenum < 7.2)"),
         ("platelets", "50,000", "(lab.label = 'Platelet Count' with lab.valuenum < 50)"),
+        ("wbc", "1000", "(lab.label = 'White Blood Cells' with lab.valuenum < 1)"),
+        ("platelets", "1500", "(lab.label = 'Platelet Count' with lab.valuenum < 1500)"),
         ("sodium", "130 mmol/l", "(lab.label = 'Sodium' with lab.valuenum < 130)"),
     ],
 )
@@ -101,6 +113,7 @@ def test_doses_compare_as_amounts(linker):
         return set(settle_doses(linker.lexicon, wanted).checks[-1].values)
 
     assert doses("1 g") == {"1000mg"}
+    assert "325-650mg" in doses("300 mg") - doses("500 mg")
     with pytest.raises(Abstention, match="not stored in"):
         doses("2 puffs")
 

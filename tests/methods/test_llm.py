@@ -64,7 +64,7 @@ def test_demonstrations_and_the_record_share_the_context(records):
         {"id": list("xyz"), "split": "train", "question": list("XYZ"), "hadm_id": ids[1:], "answer": "age: 1"}
     )
     scored = pd.DataFrame({"id": ["q"], "question": ["How old?"], "hadm_id": ids[:1], "answer": "the gold"})
-    pairs = build_pairs(scored=scored, examples=examples, shots=2, how="random", layout="txt", encoders={})
+    pairs = build_pairs(scored=scored, examples=examples, shots=2, how="random", encoders={})
     (prompt,) = prompts(model, pairs, records, STYLE)["prompt"]
     sizes = [model.count_tokens(block) for block in prompt.split("Patient record:")[1:]]
     assert (len(sizes), prompt.count("Answer: age: 1")) == (3, 2)

@@ -49,6 +49,7 @@ COHORTS = {
     "patients with an abnormal potassium": lab("Potassium", "flag = 'abnormal'"),
     "sodium below 135 or above 145": lab("Sodium", "(valuenum < 135 OR valuenum > 145)"),
     "patients who died in hospital": "hospital_expire_flag = 1",
+    "creatinine below .8": lab("Creatinine", "valuenum < 0.8"),
     "patients who died": "expire_flag = 1",
     "patients with diagnosis code 428.0": coded("diagnoses", "4280"),
     "patients with diagnosis code 250": coded("diagnoses", "250%"),
@@ -92,7 +93,7 @@ def test_patients_are_counted_not_admissions(mimic):
 
 @pytest.mark.parametrize(
     "question",
-    ["patients diagnosed with cholera", "patients with dysphasia", "patients on hydroxyurea", "patients on prasugrel"],
+    ["patients diagnosed with cholera", "patients with dysphasia", "patients on duloxetine", "patients on prasugrel"],
 )
 def test_a_real_thing_that_nobody_has_is_empty(mimic, question):
     result = mimic.result("search", question)
@@ -105,6 +106,7 @@ def test_a_real_thing_that_nobody_has_is_empty(mimic, question):
         ("women on warfarin who were readmitted within 30 days", "readmitted"),
         ("patients with sepsis and a heart rate over 120", "heart rate"),
         ("patients on heparin after surgery", "after surgery"),
+        ("warfarin after heparin and stayed over 5 days", "after"),
         ("men on antibiotics", "antibiotics"),
         ("patients on zzyzzx", "zzyzzx"),
         ("patients with glucose over 10 mmol/L", "mmol/l"),
@@ -135,6 +137,25 @@ def test_each_admission_keeps_its_own_cells(synthetic):
     frame = synthetic.ask(f"what drugs did patient {patient} get?")
     assert set(zip(frame["hadm_id"], frame["value"], strict=True)) == set(synthetic.db.sql(query).fetchall())
     assert frame.attrs["answer"].count(f"patient {patient}, admission") == frame["hadm_id"].nunique() > 1
+
+
+@pytest.mark.parametrize(
+    "question, query",
+    [
+        (
+            "what is the route of heparin for women?",
+            "route FROM prescriptions JOIN demographic USING (hadm_id) WHERE drug ILIKE 'heparin%' AND gender = 'F'",
+        ),
+        ("what are the drugs of patients on warfarin?", f"drug FROM prescriptions WHERE {drug('warfarin')}"),
+    ],
+)
+def test_cells_of_a_cohort_come_from_the_rows_meant(synthetic, question, query):
+    expected = {(hadm_id, value) for hadm_id, value in synthetic.db.sql(f"SELECT hadm_id, {query}").fetchall() if value}
+    assert {(cell.hadm_id, cell.value) for cell in synthetic.result("ask", question).cells} == expected
+
+
+def test_search_does_not_take_a_maximum_for_a_cohort(synthetic):
+    assert synthetic.result("search", "what is the maximum age of women?").status == "abstained"
 
 
 def test_namesakes_are_kept_apart(synthetic):
@@ -189,4 +210,8 @@ def test_a_column_that_mimic_iv_lacks_is_abstained_on(test_data, tmp_path, plann
     }
     assert patients.result("search", "women on warfarin").matches == admissions(
         patients, f"gender = 'F' AND {drug('warfarin')}"
+    )
+    assert patients.result("search", "diagnosis code I50").matches == admissions(patients, coded("diagnoses", "I50%"))
+    assert set(admissions(patients, coded("diagnoses", "I50%"))) <= set(
+        patients.result("search", "heart failure").matches
     )

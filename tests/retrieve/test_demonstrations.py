@@ -29,7 +29,7 @@ ITEMS = pd.DataFrame(
 
 def chosen(pairs, examples, how, shots, seed=0):
     encoders = {"query": ENCODER, "document": ENCODER}
-    return choose(pairs, examples, how, shots, encoders=encoders, records=RECORDS, layout="txt", seed=seed)
+    return choose(pairs, examples, how, shots, encoders=encoders, records=RECORDS, seed=seed)
 
 
 @pytest.mark.parametrize("how, closest", [("query", "age"), ("patient", "drug")])

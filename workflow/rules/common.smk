@@ -85,6 +85,7 @@ TRAINING_KEY = [hashlib.sha256(f.read_bytes()).hexdigest() if isinstance(f, Path
 config["planner"]["encoder"] = model_source(config["planner"]["encoder"])
 BASE_PLANNER = planner_file(config["planner"], model_stamps(config["planner"]["encoder"]))
 MIMICSQL_PLANNER = planner_file(Path(BASE_PLANNER).name, TRAINING_KEY)
+USERS_PLANNER = MIMICSQL_PLANNER if TRAINING_FILE else BASE_PLANNER
 SCORED_PLANNER = "planner/for_scoring.safetensors" if QUESTION_FILES or RELEASED else BASE_PLANNER
 
 

@@ -15,7 +15,7 @@ rule datasets:
         files=lambda _: mimicsql_stamps(QUESTION_FILES) + RELEASED_STAMPS,
         code=code_stamp("datasets", "query", "seeds.py"),
     script:
-        "../scripts/datasets.py"
+        "../scripts/build_datasets.py"
 
 
 rule scored_sample:

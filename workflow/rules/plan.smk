@@ -42,12 +42,18 @@ rule planner_for_scoring:
 rule questions:
     """What `ehrlens ask` and `ehrlens search` need."""
     input:
-        planner=MIMICSQL_PLANNER if TRAINING_FILE else BASE_PLANNER,
-        tables=rules.ingest.output,
+        USERS_PLANNER,
+        "planner/location.json",
+        rules.ingest.output,
+
+
+rule planner_location:
     output:
         "planner/location.json",
     log:
         "logs/planner/location.log",
+    params:
+        planner=lambda _: USERS_PLANNER,
     script:
         "../scripts/planner_location.py"
 

@@ -42,7 +42,7 @@ def demo_settings(wildcards):
     experiment = experiment_of(wildcards)
     towers = {"query": ["query", "document"], "patient": ["document"]}.get(experiment.demos, [])
     return {
-        "choice": {"how": experiment.demos, "shots": experiment.shots, "layout": experiment.table_layout},
+        "choice": {"how": experiment.demos, "shots": experiment.shots},
         "encoders": {tower: encoder_settings(tower) for tower in towers},
         "files": [model_stamps(config["dense"][f"{tower}_encoder"]) for tower in towers],
         "code": code_stamp("retrieve/demonstrations.py", "retrieve/dense.py") if experiment.shots else None,

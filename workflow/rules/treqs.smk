@@ -9,7 +9,7 @@ rule treqs_model:
     params:
         epochs=config["treqs"]["epochs"],
         seed=config["seed"],
-        code=code_stamp("methods/treqs"),
+        code=code_stamp(*(f"methods/treqs/{part}.py" for part in ["training", "network", "vocabulary", "query"])),
     script:
         "../scripts/treqs_model.py"
 
@@ -27,6 +27,7 @@ rule treqs:
     threads: workflow.cores
     params:
         depth=lambda wildcards: DEPTH if wildcards.task == "search" else None,
+        code=code_stamp("methods/treqs"),
     script:
         "../scripts/treqs.py"
 
@@ -41,5 +42,7 @@ rule treqs_execution:
     log:
         "logs/scores/execution/ask-treqs.log",
     threads: workflow.cores
+    params:
+        code=code_stamp("methods/treqs"),
     script:
         "../scripts/treqs_execution.py"

@@ -25,11 +25,16 @@ def _seeded_admissions(tables: Path, seed: int) -> pd.DataFrame:
     return admissions.sort_values("hadm_id", key=lambda ids: ids.map(lambda hadm_id: draw(seed, "pool", hadm_id)))
 
 
+def _conditions(plan: Plan) -> str:
+    """The same for "A and B" as for "B and A"."""
+    return " ".join(sorted(str(check) for row in plan.where.rows() for check in row.checks))
+
+
 def _assign_splits(items: list[Item], seed: int) -> None:
     """Ask by patient, who has one admission here. The rest by their conditions, so that rewordings stay together."""
     for task in ("ask", "search"):
         keys = {
-            item.id: item.hadm_id if task == "ask" else str(item.plan.where)
+            item.id: item.hadm_id if task == "ask" else _conditions(item.plan)
             for item in items
             if item.plan
             and (item.task == "ask") == (task == "ask")

@@ -7,7 +7,7 @@ YES, NO = "Yes", "No"
 
 
 def search_examples(search: pd.DataFrame, qrels: pd.DataFrame, ranking: pd.DataFrame, each: int) -> pd.DataFrame:
-    """For each train and dev query, up to `each` relevant admissions and as many of BM25's best wrong ones.
+    """For each train and dev query, up to `each` relevant admissions, and `each` of BM25's best wrong ones.
 
     The relevant ones are BM25's best too. Were they drawn at random, looking like the query would come to mean No.
     """

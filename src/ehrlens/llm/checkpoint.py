@@ -63,7 +63,7 @@ class Checkpoint:
 
     def load_network(self) -> Any:
         """Ready for inference. An adapter stays beside the weights: merged into quantised ones, it would be lost."""
-        network = self.load_weights()
+        network = self.load_weights(self.dtype, self.four_bit)
         if self.adapter:
             from peft import PeftModel
 
@@ -71,14 +71,12 @@ class Checkpoint:
         _project_in_float32(network.get_output_embeddings())
         return network.eval().requires_grad_(False)
 
-    def load_weights(self, whole_precision: bool = False) -> Any:
-        """With `whole_precision`, unquantised and in float32, so that all of them can be tuned."""
+    def load_weights(self, dtype: torch.dtype, four_bit: bool) -> Any:
         import transformers
 
         import_bitsandbytes()
-        dtype = torch.float32 if whole_precision else self.dtype
         options: dict[str, Any] = {"dtype": dtype, "device_map": {"": self.device}}
-        if self.four_bit and not whole_precision:
+        if four_bit:
             options["quantization_config"] = transformers.BitsAndBytesConfig(
                 load_in_4bit=True,
                 bnb_4bit_quant_type="nf4",

@@ -23,6 +23,7 @@ class Prompter:
             if added.special and token != tokenizer.unk_token_id
         }
         self.frame = self._render(PLACEHOLDER)
+        self._before_reply = "" if self._template else self._space_before_reply()
         head, _, tail = self.frame.partition(PLACEHOLDER)
         head_tokens, tail_tokens = self.encode(head), self.encode(tail)
         self._head_controls = sum(token in self._controls for token in head_tokens)
@@ -62,6 +63,8 @@ class Prompter:
         ending = self.encode(text)
         pairs = []
         for choice in choices:
+            if chat and not choice[:1].isspace():
+                choice = self._before_reply + choice
             joined = self.encode(text + choice)
             kept = shared_length(ending, joined)
             if kept == len(ending):
@@ -81,6 +84,12 @@ class Prompter:
             return self._template.replace(PLACEHOLDER, message)
         conversation = [{"role": "user", "content": message}]
         return self.tokenizer.apply_chat_template(conversation, tokenize=False, add_generation_prompt=True)
+
+    def _space_before_reply(self) -> str:
+        """Llama 2's prompt ends in `[/INST]`, but its replies are written `[/INST] Yes`."""
+        turns = [{"role": "user", "content": PLACEHOLDER}, {"role": "assistant", "content": "{reply}"}]
+        between = self.tokenizer.apply_chat_template(turns, tokenize=False).partition("{reply}")[0]
+        return " " if between == f"{self.frame} " else ""
 
     def _spell_out(self, tokens: list[int], first: int, last: int) -> list[int]:
         """Replace control tokens by their characters, but for the `first` and `last` few, which are the template's."""

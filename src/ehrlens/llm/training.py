@@ -77,6 +77,7 @@ def train(
     learning_rate: float,
     checkpoint: Path,
     description: str = "training",
+    dtype: str | torch.dtype = "auto",
     dev_loss: Callable[[], float] | None = None,
     parts_of: Callable[[Batch], Iterable[Batch]] = lambda batch: [batch],
 ) -> None:
@@ -88,9 +89,9 @@ def train(
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(parameters, learning_rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     device = parameters[0].device
-    precision = torch.autocast(device.type, torch.bfloat16, enabled=pick_dtype("auto", device) == torch.bfloat16)
+    precision = torch.autocast(device.type, torch.bfloat16, enabled=pick_dtype(dtype, device) == torch.bfloat16)
     checks = {math.ceil(len(batches) * (n + 1) / DEV_CHECKS) for n in range(DEV_CHECKS)}
-    progress, saved_at = _Progress(parameters, optimiser), time.monotonic()
+    progress, due = _Progress(parameters, optimiser), time.monotonic() + CHECKPOINT_SECONDS
     progress.restore(checkpoint)
     with tqdm(desc=description, total=len(batches), initial=progress.done, mininterval=2) as bar:
         for step in range(progress.done, len(batches)):
@@ -116,9 +117,11 @@ def train(
                     progress.consider(dev_loss())
             if progress.done == len(batches):
                 progress.finish()
-            if progress.done == len(batches) or time.monotonic() - saved_at >= CHECKPOINT_SECONDS:
+            if progress.done == len(batches) or time.monotonic() >= due:
+                started = time.monotonic()
                 progress.save(checkpoint)
-                saved_at = time.monotonic()
+                # A large model on a slow disk saves less often, so that saving takes a tenth of the time at most.
+                due = time.monotonic() + CHECKPOINT_SECONDS * max(1, (time.monotonic() - started) / 6)
             bar.set_postfix(loss=f"{total:.3f}", refresh=False)
             bar.update()
     network.eval()

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +18,8 @@ from ehrlens.llm.training import train
 from ehrlens.llm.work import shared_length
 
 Part = TypeVar("Part", bound=Sequence)
+VERSION = 1  # of how training goes. Raising it sets aside the finished checkpoints
+PACKED = 16  # examples that share one reading of a record, even if a step wants fewer
 ROWS_AT_ONCE = 4  # of an encoder's
 
 
@@ -45,6 +47,7 @@ def fit(
     rate: float,
     identity: object,
     cache: Path,
+    dtype: str | torch.dtype = "auto",
 ) -> None:
     """Train on `parts[0]` and select on `parts[1]`. A part holds examples that run together; its loss is their sum."""
     training, dev = parts
@@ -58,7 +61,9 @@ def fit(
             batches[-1].append(part)
     if recipe.gradient_checkpointing:
         network.activation_checkpointing_enable()
-    key = digest(json.dumps([identity, asdict(recipe), rate, parts])).hex()
+    key = digest(
+        json.dumps([VERSION, identity, recipe.epochs, recipe.examples_per_step, recipe.seed, rate, parts])
+    ).hex()
     train(
         network,
         batches,
@@ -68,6 +73,7 @@ def fit(
         learning_rate=rate,
         checkpoint=cache / "training" / f"{key}.safetensors",
         description="tuning",
+        dtype=dtype,
     )
 
 
@@ -166,7 +172,10 @@ def tune(
     """Save a LoRA adapter in `out`, or without `lora` the whole tuned model. Returns the trained network."""
     checkpoint = model.checkpoint
     torch.manual_seed(recipe.seed)
-    network = checkpoint.load_weights(whole_precision=not lora)
+    # Gradients underflow in float16, and whole weights need float32 to take small steps.
+    network = checkpoint.load_weights(
+        checkpoint.dtype if lora and checkpoint.dtype != torch.float16 else torch.float32, lora and checkpoint.four_bit
+    )
     if checkpoint.device.type == "cpu":
         network.set_attn_implementation("eager")  # faster there than the fused kernel's backward pass
     if lora:
@@ -182,13 +191,20 @@ def tune(
         # A mask of our own would replace a sliding window's.
         window = getattr(checkpoint.config, "sliding_window", None) or model.context
         packable = can_pack(checkpoint.config) and window >= model.context
-        return _packs(examples, recipe.examples_per_step if packable else 1, model.context + 1024)
+        return _packs(examples, max(PACKED, recipe.examples_per_step) if packable else 1, model.context + 1024)
 
     loss_of = seq2seq_loss if model.is_encoder_decoder else causal_loss
     rate = recipe.lora_rate if lora else recipe.full_rate
-    identity = [checkpoint.identity, lora]
+    identity = [checkpoint.identity, lora and recipe.lora_rank]
     fit(
-        network, (parts(training), parts(dev)), lambda part: loss_of(network, part), recipe, rate, identity, Path(cache)
+        network,
+        (parts(training), parts(dev)),
+        lambda part: loss_of(network, part),
+        recipe,
+        rate,
+        identity,
+        Path(cache),
+        checkpoint.dtype,
     )
     network.save_pretrained(out)
     if not lora:

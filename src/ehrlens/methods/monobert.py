@@ -38,13 +38,23 @@ class MonoBert:
         room = self._context - self.tokenizer.num_special_tokens_to_add(pair=True)
         room -= max(QUERY_TOKENS, *map(self.count_tokens, pairs["question"].unique()))
         needed = each_record(stored[stored["hadm_id"].isin(pairs["hadm_id"])])
-        fitted = [(hadm_id, *shortening.fit(record, layout, room, self.count_tokens)) for hadm_id, record in needed]
+        fitted = [
+            (hadm_id, *shortening.fit(record, layout, room, self.count_tokens, strict=False))
+            for hadm_id, record in needed
+        ]
         return pairs.merge(pd.DataFrame(fitted, columns=["hadm_id", "record", "shortened"]), how="left")
 
     def log_odds(self, rows: Sequence[Sequence]) -> torch.Tensor:
         """Of the last class, for rows that start with a query and a record. They order as its log-softmax does."""
         queries, records, *_ = zip(*rows, strict=True)
-        inputs = self.tokenizer(list(queries), list(records), padding=True, return_tensors="pt")
+        inputs = self.tokenizer(
+            list(queries),
+            list(records),
+            padding=True,
+            truncation="only_second",
+            max_length=self._context,
+            return_tensors="pt",
+        )
         logits = self.network(**inputs.to(self.network.device)).logits.float()
         return logits[:, -1] - (logits[:, :-1].logsumexp(1) if logits.shape[1] > 1 else 0)
 

@@ -39,8 +39,13 @@ def _without(record: Record, dropped: set[tuple[int, int]]) -> Record:
     ]
 
 
-def fit(record: Record, layout: str, budget: int, count_tokens: Callable[[str], int]) -> tuple[str, bool]:
-    """The record's text in at most `budget` tokens, and whether it had to be shortened."""
+def fit(
+    record: Record, layout: str, budget: int, count_tokens: Callable[[str], int], strict: bool = True
+) -> tuple[str, bool]:
+    """The record's text in at most `budget` tokens, and whether it had to be shortened.
+
+    If even its shortest form is too long, that is an error; or, unless `strict`, it is the result.
+    """
     render = LAYOUTS[layout]
     text = render(record)
     sample = text[: max(budget, 1) * _SAMPLE_CHARACTERS_PER_TOKEN]
@@ -66,9 +71,9 @@ def fit(record: Record, layout: str, budget: int, count_tokens: Callable[[str], 
             return sample, True
         else:
             best, high = sample, count - 1
-    if best is None:
+    if best is None and strict:
         raise InputError(
             f"The context leaves {budget} tokens for a record, but the shortest {layout} record takes {tokens}. "
             "Raise the context, or choose a model with a longer one."
         )
-    return best, True
+    return best or dropping(len(order)), True

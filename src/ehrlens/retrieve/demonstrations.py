@@ -28,7 +28,6 @@ def choose(
     *,
     encoders: dict[str, dict[str, Any]],
     records: pd.DataFrame | None = None,
-    layout: str,
     seed: int,
 ) -> list[list[int]]:
     """For each pair, the index labels in `examples` of its demonstrations, the most similar last.
@@ -50,7 +49,7 @@ def choose(
     elif how == "patient" and records is not None:
         needed = records[records["hadm_id"].isin([*targets["hadm_id"], *offered["hadm_id"]])]
         vectors = dict(
-            zip(needed["hadm_id"], encode_records(needed, layout, Encoder(**encoders["document"]))[0], strict=True)
+            zip(needed["hadm_id"], encode_records(needed, "txt", Encoder(**encoders["document"]))[0], strict=True)
         )
         wanted, known = ([vectors[i] for i in ids] for ids in (targets["hadm_id"], [g[0].hadm_id for g in groups]))
         orders = _by_similarity(np.array(wanted), np.array(known))

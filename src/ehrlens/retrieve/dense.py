@@ -64,7 +64,9 @@ def nearest(index: faiss.Index, vectors: np.ndarray, count: int) -> tuple[np.nda
 
 def encode_records(stored: pd.DataFrame, layout: str, encoder: Encoder) -> tuple[np.ndarray, list[bool]]:
     """One vector for each record, and whether it was shortened, which leaves every table a part in it."""
-    fitted = [fit(record, layout, encoder.room, encoder.count_tokens) for _, record in each_record(stored)]
+    fitted = [
+        fit(record, layout, encoder.room, encoder.count_tokens, strict=False) for _, record in each_record(stored)
+    ]
     return encoder.encode([text for text, _ in fitted]), [shortened for _, shortened in fitted]
 
 

@@ -59,6 +59,7 @@ def write_prompts(
     """The pairs of one role, some thousands at a time, with their `prompt` and whether their record was `shortened`.
 
     Each demonstration gets the same share of the context as the record, which also gets whatever they leave.
+    One that cannot be made that short takes what it needs.
     """
     wanted = pairs[pairs["role"] == role]
     texts, rows = dict(zip(stored["hadm_id"], stored["record"], strict=True)), list(pairs.itertuples())
@@ -68,8 +69,10 @@ def write_prompts(
     room -= 0 if model.is_encoder_decoder else style.answer_tokens
 
     @lru_cache(maxsize=4096)
-    def fitted(hadm_id: int, tokens: int) -> tuple[str, bool]:
-        return fit(read_record(texts[hadm_id]), style.layout.replace("sgen", "xsep"), tokens, model.count_tokens)
+    def fitted(hadm_id: int, tokens: int, strict: bool = True) -> tuple[str, bool]:
+        return fit(
+            read_record(texts[hadm_id]), style.layout.replace("sgen", "xsep"), tokens, model.count_tokens, strict
+        )
 
     def block(pair: Any, record: str) -> str:
         return style.block(record, pair.question, getattr(pair, "description", ""))
@@ -84,7 +87,7 @@ def write_prompts(
             )
 
         share = (room - model.count_tokens(shown([""] * len(demos)))) // (len(demos) + 1) - SEAM_TOKENS
-        text = shown([fitted(demo.hadm_id, share)[0] for demo in demos])
+        text = shown([fitted(demo.hadm_id, share, strict=False)[0] for demo in demos])
         return text, model.count_tokens(text)
 
     # Prompts that share a beginning stay in one call: by demonstrations where there are any, else by record.

@@ -6,17 +6,11 @@ from pathlib import Path
 
 from ehrlens.jobs import code_stamp
 
-_SOURCES = (
-    "methods/plan/learning",
-    "methods/plan/linking/terms.yaml",
-    "methods/plan/linking/lexicon.py",
-    "datasets/generator",
-    "query/sayings.yaml",
-)
-_DATA = ("tables/columns.py", "tables/synthetic", "llm/training.py")
+_SOURCES = """methods/plan/learning methods/plan/linking/terms.yaml methods/plan/linking/lexicon.py datasets/generator
+query/sayings.yaml query/mentions.py query/plan.py tables/columns.py tables/synthetic llm/training.py""".split()
 
 
 def planner_file(*settings: object) -> str:
     cache = os.environ.get("EHRLENS_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "ehrlens")
-    key = hashlib.sha256(repr((code_stamp(*_SOURCES, *_DATA), settings)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((code_stamp(*_SOURCES), settings)).encode()).hexdigest()[:16]
     return str(Path(cache).expanduser().resolve() / f"planner-{key}.safetensors")

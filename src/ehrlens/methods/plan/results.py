@@ -11,11 +11,14 @@ from duckdb import DuckDBPyConnection
 from ehrlens.methods.plan.planner import Understanding
 from ehrlens.query import sql
 from ehrlens.query.cells import Cell, answer_text, cell_queries, read_cells
+from ehrlens.query.mentions import SUBJECTS
 from ehrlens.query.plan import AGGREGATES, Check, Group, Plan, Row, all_of, equals
 from ehrlens.tables.columns import COLUMNS, columns_of
 
 RANKED = 200
-MOST_CELLS = 200_000
+MOST_CELLS = 2_000_000
+MOST_LISTED = 500  # ids in one query; past that, reading every passing row is quicker
+MOST_SHOWN = 20  # admissions whose cells back a yes
 HINT_WEIGHT = 0.3
 
 
@@ -65,6 +68,8 @@ def search(db: DuckDBPyConnection, understood: Understanding, depth: int = RANKE
             reason=understood.reason,
             ranking=_ranked(db, where, [], depth)[1][:depth] if where.parts else [],
         )
+    if plan.intent in AGGREGATES:
+        return Result("abstained", reason="This asks for a number, not for a cohort. Put it to `ask`.")
     matches, ranking = _ranked(db, plan.where, understood.hints, depth)
     plan, query = Plan("patients", plan.where), str(sql.admissions(plan.where))
     return Result(
@@ -75,14 +80,14 @@ def search(db: DuckDBPyConnection, understood: Understanding, depth: int = RANKE
 def evidence(db: DuckDBPyConnection, where: Group, admissions: Sequence[int]) -> dict[int, list[Cell]]:
     """For each of these matching admissions, the cells that made it match."""
     found: dict[int, list[Cell]] = {hadm_id: [] for hadm_id in admissions}
-    chosen = equals("demographic.hadm_id", *admissions)
+    chosen = equals("demographic.hadm_id", *admissions) if len(admissions) <= MOST_LISTED else all_of()
     for row in where.rows():
         columns = [check.column.replace("valuenum", "value_unit") for check in row.checks]
         if row.table == "lab" and {"lab.value_unit", "lab.flag"} & set(columns):
-            columns += ["lab.label", "lab.value_unit"]
+            columns += ["lab.label", "lab.value_unit"] if {*columns} & {*SUBJECTS} else ["lab.label"]
         if not row.negated or row.table == "demographic":  # the absence of a row has no cell to show
             for cell in read_cells(db, columns, all_of(Row(row.checks, row.negated), chosen)):
-                found[cell.hadm_id or 0].append(cell)
+                found.get(cell.hadm_id or 0, []).append(cell)
     return {hadm_id: list(dict.fromkeys(cells)) for hadm_id, cells in found.items()}
 
 
@@ -128,6 +133,23 @@ def aggregate_query(plan: Plan) -> sql.Sql:
     )
 
 
+def _aggregate(db: DuckDBPyConnection, plan: Plan) -> tuple[str, list[Cell]]:
+    """The number, with the cells that it is the mean of, or that hold it."""
+    query, column = aggregate_query(plan), COLUMNS[plan.columns[0]]
+    ((value,),) = db.execute(query.text, query.parameters).fetchall()
+    if value is None:
+        return "", []
+    rows = sql.rows_asked(column.table, plan.columns, plan.where).within("SELECT DISTINCT * FROM ({})")
+    chosen = sql.Sql(f"{column.name} IS NOT NULL") if plan.intent == "avg" else sql.Sql(f"{column.name} = ?", (value,))
+    query = sql.joined(" WHERE ", [rows, chosen]).within("{} ORDER BY ALL")
+    cells = [
+        Cell(column.table, column.name, own, hadm_id)
+        for hadm_id, own in db.execute(query.text, query.parameters).fetchall()
+    ]
+    word = {"min": "minimum", "max": "maximum", "avg": "average"}[plan.intent]
+    return f"{word} {column.label}: {round(value, 4):.10g}", cells
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
@@ -136,7 +158,9 @@ def _cohort(db: DuckDBPyConnection, plan: Plan) -> tuple[str, list[Cell]]:
     cells = read_cells(db, ["demographic.subject_id"], plan.where)
     patients = sorted({cell.value for cell in cells})
     if plan.intent == "whether":
-        shown = [c for own in evidence(db, plan.where, [c.hadm_id or 0 for c in cells]).values() for c in own]
+        shown = [
+            c for own in evidence(db, plan.where, [c.hadm_id or 0 for c in cells[:MOST_SHOWN]]).values() for c in own
+        ]
         return (f"yes\n{_by_admission(db, shown)}" if shown else "yes" if cells else "no"), shown or cells
     if plan.intent == "count_admissions":
         return counted(len(cells), "admission"), cells
@@ -149,7 +173,7 @@ def ask(db: DuckDBPyConnection, understood: Understanding) -> Result:
     if plan is None:
         return Result("abstained", reason=understood.reason)
     queries = list(cell_queries(plan.columns, plan.where).values())
-    if plan.intent in ("cells", *AGGREGATES):
+    if plan.intent in ("cells", "avg"):
         limited = (f"SELECT count(*) FROM (FROM ({query.text}) LIMIT {MOST_CELLS + 1})" for query in queries)
         if any(
             db.execute(text, q.parameters).fetchall()[0][0] > MOST_CELLS
@@ -164,13 +188,7 @@ def ask(db: DuckDBPyConnection, understood: Understanding) -> Result:
         cells = read_cells(db, plan.columns, plan.where)
         answer = _by_admission(db, cells)
     elif plan.intent in AGGREGATES:
-        queries = [aggregate_query(plan)]
-        ((value,),) = db.execute(queries[0].text, queries[0].parameters).fetchall()
-        cells = [
-            cell for cell in read_cells(db, plan.columns, plan.where) if plan.intent == "avg" or cell.value == value
-        ]
-        words = {"min": "minimum", "max": "maximum", "avg": "average"}
-        answer = f"{words[plan.intent]} {COLUMNS[plan.columns[0]].label}: {round(value, 4):.10g}" if cells else ""
+        (answer, cells), queries = _aggregate(db, plan), [aggregate_query(plan)]
     else:
         answer, cells = _cohort(db, plan)
         selected = {"count": "count(DISTINCT subject_id)", "count_admissions": "count(*)"}.get(

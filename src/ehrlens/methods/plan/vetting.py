@@ -29,12 +29,17 @@ _NEUTRAL = """
     undergoes unique distinct upon us uses very via view way whatever whereas whoever whole will wish
     wondering written yes yet
 """
-_NEGATION = re.compile(r"\b(?:not|no|never|without|non|neither|except|excluding|lacking|w/o)\b|n't\b|!=")
+_NEGATION = re.compile(r"\b(?:not|no|never|without|non|neither|except|excluding|lacking|w/o)\b|n't\b|!=|≠")
 _NOT_NEGATION = re.compile(r"\b(?:no|not) (?:\w+er|more|less) than|not exceeding|or not\b|\b(?:id|patient) no\b")
 _NOT_DISJUNCTION = re.compile(
     r"\bor (?:\w+er|more|less|equal|above|below|before|after|up|in|prior|not|her|female|single|alive|a woman)\b"
 )
 _SEQUENCE = re.compile(r"\b(?:before|after(?! discharge)|prior|within|until|since|then(?! also)|again|times)\b")
+# Where a value stood, the question has … or, for a year, a date or a stay, ⌛.
+_ABOUT_A_TIME = re.compile(
+    r"\b(?:before|after|prior|within|until|since)(?: +(?!and )\w+){0,7} +⌛(?: +or \w+)?"
+    r"|⌛ +or \w+|^(?:i.m|i am|we.re|we are) after"
+)
 _BEYOND_PLANS = re.compile(r"\b(?:none of|not both|exactly one of|all of (?:it|them)|want to exclude)\b")
 _DEATH = re.compile(r"\b(?:die[ds]?|dead|deaths?|deceased|expired?|pass(?:ed)? away|mortality)\b")
 _DOUBTS = {"op": "which comparison is meant for", "negated": "whether to include or exclude"}
@@ -80,9 +85,8 @@ def _vet_joining_words(around: str, reading: Reading) -> None:
     disjoined = negated or any(mention.link in ("or", "else") for mention in mentions[1:])
     if re.search(r"\bor\b", _NOT_DISJUNCTION.sub("", around)) and not disjoined and len(mentions) > 1:
         raise _unclear("what the question's 'or' joins")
-    timed = any(re.search("year|time|dob|dod|days", mention.field) for mention in mentions)
     asks_times = reading.intents["cells"] + reading.intents["count_admissions"] > SURE
-    if (word := _SEQUENCE.search(around)) and not timed and not (word[0] == "times" and asks_times):
+    if (word := _SEQUENCE.search(_ABOUT_A_TIME.sub("", around))) and not (word[0] == "times" and asks_times):
         raise Abstention(f"A plan cannot express order or repetition in time, as in {word[0]!r}.")
 
 
@@ -90,7 +94,8 @@ def vet(question: str, reading: Reading, wording: frozenset[str]) -> None:
     """`wording` holds the words that the planner met outside mentions."""
     around = question
     for mention in reversed(reading.mentions):
-        around = f"{around[: mention.start]} … {around[mention.end :]}"
+        mark = "⌛" if re.search("year|time|dob|dod|days", mention.field) else "…"
+        around = f"{around[: mention.start]} {mark} {around[mention.end :]}"
     known = wording.union(_NEUTRAL.split())
     words = [word[0] for word in words_of(around) if re.search(r"\w", word[0]) and word[0] not in known]
     if found := _BEYOND_PLANS.search(question):

@@ -2,9 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+
+from tqdm import tqdm
 
 from ehrlens.datasets.generator.utterance import Utterance
 from ehrlens.datasets.generator.writer import Writer, for_benchmarks, wording_key
@@ -49,13 +52,10 @@ def as_example(question: Utterance) -> Example:
 
 def generated(writer: Writer, count: int, leave_out: Collection[str] = ()) -> list[Example]:
     """`leave_out` holds the `wording_key`s of questions that will be scored."""
-    examples: list[Example] = []
-    while len(examples) < count:
-        (kind,) = writer.rng.choices(list(SHARES), list(SHARES.values()))
-        question = writer.write(getattr(writer, kind))
-        if not for_benchmarks(question.text) and wording_key(question.text) not in leave_out:
-            examples.append(as_example(question))
-    return examples
+    kinds = iter(lambda: writer.rng.choices(list(SHARES), list(SHARES.values()))[0], None)
+    questions = (writer.write(getattr(writer, kind)) for kind in kinds)
+    usable = (q for q in questions if not for_benchmarks(q.text) and wording_key(q.text) not in leave_out)
+    return [as_example(q) for q in tqdm(islice(usable, count), desc="writing questions", total=count, delay=2)]
 
 
 def outside_words(examples: list[Example]) -> frozenset[str]:

@@ -93,13 +93,12 @@ def _codes(known: dict[str, bool], said: str, whole_digits: int, literal: bool) 
     code = (whole.zfill(whole_digits) if dot and whole.isdigit() else whole) + rest.rstrip("X")
     if dot and whole.isdigit() and len(whole) > whole_digits:
         return []
+    under = [] if literal or len(code) < whole_digits else [other for other in known if other.startswith(code)]
     if code in known:
-        return [code]
+        return [code] if known[code] else under or [code]  # one that nobody has may be a heading
     # MIMICSQL writes procedure codes without their leading zeros.
     padded = [other for other in known if other.lstrip("0") == code] if whole_digits == 2 and not dot else []
-    return padded or (
-        [] if literal or len(code) < whole_digits else [other for other in known if other.startswith(code)]
-    )
+    return padded or under
 
 
 def link_code(lexicon: Lexicon, tables: list[str], said: str, literal: bool) -> Linked | None:

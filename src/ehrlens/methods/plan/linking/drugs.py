@@ -74,8 +74,16 @@ def _in_base_unit(amount: tuple[float, str]) -> tuple[float, str]:
     return round(amount[0] * factor, 9), base
 
 
+def _ends(dose: str) -> list[tuple[float, str]]:
+    """The amount of a dose; for "2-4mg", both ends."""
+    *lower, upper = dose.split("-", 1)
+    amount = quantity(upper)
+    amounts = [*(quantity(low + amount[1]) for low in lower), amount] if amount else [None]
+    return [_in_base_unit(one) for one in amounts if one] if all(amounts) else []
+
+
 def settle_doses(lexicon: Lexicon, row: Row) -> Row:
-    """Doses are text, so a comparison becomes the list of the drug's stored doses that pass it."""
+    """Doses are text, so a comparison becomes the list of the drug's stored doses that wholly pass it."""
     wanted = [check for check in row.checks if check.column == DOSE]
     if not wanted:
         return row
@@ -84,17 +92,21 @@ def settle_doses(lexicon: Lexicon, row: Row) -> Row:
     stored = lexicon.db.execute(
         f"SELECT DISTINCT drug_dose FROM prescriptions WHERE {query.text} ORDER BY 1", query.parameters
     )
-    doses = {dose: _in_base_unit(amount) for (dose,) in stored.fetchall() if dose and (amount := quantity(dose))}
+    doses = {dose: ends for (dose,) in stored.fetchall() if dose and (ends := _ends(dose))}
     settled = []
     for check in wanted:
         read = number_and_unit(check.said)
-        units = {unit for _, unit in doses.values()}
+        units = {ends[0][1] for ends in doses.values()}
         if not read or (not read[1] and len(units) > 1):
             raise Abstention(f"Give the dose {check.said!r} as one number with its unit.")
         number, unit = _in_base_unit(read)
         if unit and units and unit not in units:
             raise Abstention(f"These doses are not stored in {read[1]}, but in {', '.join(sorted(units))}.")
-        passing = [dose for dose, (n, u) in doses.items() if unit in ("", u) and _COMPARE[check.op](n, number)]
+        passing = [
+            dose
+            for dose, ends in doses.items()
+            if all(unit in ("", u) and _COMPARE[check.op](n, number) for n, u in ends)
+        ]
         settled.append(replace(check, op="=", values=tuple(passing)) if passing else check)
     return replace(row, checks=(*others, *settled))
 

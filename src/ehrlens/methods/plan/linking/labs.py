@@ -73,12 +73,18 @@ def _items(lexicon: Lexicon, checks: list[Check]) -> list[LabItem]:
     return [i for i in lexicon.lab_items if all((getattr(i, names[c.column]) in c.values) != c.negated for c in tests)]
 
 
-def _in_stored_unit(check: Check, items: list[LabItem]) -> Check:
+def _in_stored_unit(lexicon: Lexicon, check: Check, items: list[LabItem]) -> Check:
     units = {unit.lower() for item in items for unit in item.units} - {""}
     number, unit = number_and_unit(check.said) or (0, "")
     unit = unit.replace(" ", "").replace("µ", "u")
-    if units == {_THOUSANDS} and unit in ("", "k", "/ul") and (unit == "k" or number >= 1500):
-        return replace(check, values=(number if unit == "k" else number / 1000,))
+    if units == {_THOUSANDS} and unit in ("", "k", "/ul"):
+        # "Platelets under 50,000" counts cells, where the tables count thousands of them.
+        query = "SELECT median(valuenum) FROM lab WHERE itemid IN (SELECT unnest(?))"
+        ids = [[item.itemid for item in items]]
+        cells = unit == "/ul" or (
+            not unit and number >= 500 and number > 20 * lexicon.db.execute(query, ids).fetchall()[0][0]
+        )
+        return replace(check, values=(number / 1000 if cells else number,))
     # For singly charged ions, which are most of what is measured in mEq, the two units are one.
     alike = {u.replace(" ", "").replace("meq", "mmol") for u in units}
     if unit and units and unit.replace("meq", "mmol") not in alike:
@@ -133,7 +139,7 @@ def settle_lab(lexicon: Lexicon, row: Row, values_asked: bool) -> Row | Group:
         )
     for check in results:
         if check.column == VALUE:
-            subject = [*subject, _in_stored_unit(check, items)]
+            subject = [*subject, _in_stored_unit(lexicon, check, items)]
         else:
             subject = [*subject, *([check] if check.op == "=" else _directed(lexicon, check, subject))]
     return replace(row, checks=tuple(subject))

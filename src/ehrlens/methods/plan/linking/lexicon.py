@@ -45,9 +45,15 @@ class Lexicon:
         return self._filled[column]
 
     def _titles(self, table: str) -> TitleIndex:
+        # ICD-10's dictionary also has headings, such as I50, that no admission is coded with. Their members stand in.
         rows = self.db.sql(f"""
-            SELECT long_title, short_title, long_title IN (SELECT long_title FROM {table} WHERE long_title IS NOT NULL)
-            FROM dictionary_{table} WHERE long_title IS NOT NULL GROUP BY ALL ORDER BY ALL""").fetchall()
+            WITH entries AS (
+                SELECT *, long_title IN (SELECT long_title FROM {table} WHERE long_title IS NOT NULL) AS present,
+                    starts_with(lead(icd_code, 1, '') OVER (PARTITION BY icd_version ORDER BY icd_code), icd_code)
+                    AS heading
+                FROM dictionary_{table} WHERE long_title IS NOT NULL)
+            SELECT DISTINCT long_title, short_title, present FROM entries WHERE present OR NOT heading ORDER BY ALL
+            """).fetchall()
         return TitleIndex(map(Title._make, rows))
 
     @cached_property

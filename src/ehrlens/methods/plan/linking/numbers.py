@@ -74,7 +74,12 @@ def link_number(column: str, said: str, op: Operator) -> Linked | None:
         return None
     number, unit = read
     if name == "days_stay" and unit.removesuffix("s") in _DAYS_IN:
-        number *= _DAYS_IN[unit.removesuffix("s")]
+        number = round(number * _DAYS_IN[unit.removesuffix("s")], 6)
+        if unit.startswith("h"):
+            # Stays are stored as whole days, rounded down: over 48 hours is 2 days or more.
+            if number % 1 or op == "=":
+                return None
+            op = ">=" if op.startswith(">") else "<"
     elif unit and name != "valuenum" and not (name == "age" and re.fullmatch(r"y(\.?o\.?|/o|rs?|ears?( old)?)?", unit)):
         return None
     low, high = _RANGES.get(name, (-(2**31), 2**31))

@@ -79,6 +79,10 @@ def mend(lexicon: Lexicon, question: str, reading: Reading) -> Reading:
                 first, odds = replace(first, field=field, op="="), odds | {"field": {field: 1.0}}
             pairs[inside[0] : inside[-1] + 1] = [(replace(first, start=start, end=end), odds)]
 
+    for at, (mention, odds) in enumerate(pairs):  # the sign of "-5" is a word of its own
+        if mention.field == "lab.valuenum" and (lead := re.search(r"(?<=[a-z<>=≤≥]) ?(-)$", question[: mention.start])):
+            pairs[at] = (replace(mention, start=lead.start(1)), odds)
+
     # Only free text has these marks, and a question's "primary disease" must belong to some value.
     diseases = [at for at, (mention, _) in enumerate(pairs) if mention.field in (DIAGNOSIS, PRIMARY)]
     for at in diseases:

@@ -17,6 +17,7 @@ _STEMMER = Stemmer.Stemmer("english")
 _REWRITES = shorthand("words")
 _REWRITTEN = re.compile(rf"\b(?:{'|'.join(sorted(_REWRITES, key=len, reverse=True))})\b")
 _UNSAID = frozenset("a an and or of the to in for by on at as s with due mention".split())
+_LETTER_A = re.compile(r"\b(hepatitis|vitamin|group|type|influenza|hemophilia) a\b")  # not the article
 _DENIED = re.compile(r"\b(?:without|not|except|w/o)\b[^,)]*|\bnon\W\w+", re.IGNORECASE)
 
 
@@ -28,7 +29,7 @@ def _stems(words: str) -> frozenset[str]:
 _ASIDES = _stems("history family screening vaccination contact carrier observation poisoning adverse")
 _WEAK = _stems("unspecified other nec specified")
 # A title that differs from the question in one of these is about something else.
-_DECISIVE = _stems("without non not acute chronic left right upper lower open closed benign malignant")
+_DECISIVE = _stems("without non not acute chronic left right upper lower open closed benign malignant lettera b c")
 CANDIDATES = 40
 
 
@@ -45,7 +46,8 @@ class Likeness(NamedTuple):
 
 
 def _words(text: str) -> list[str]:
-    return [word for word in _REWRITTEN.sub(lambda m: _REWRITES[m[0]], plain(text)).split() if word not in _UNSAID]
+    rewritten = _LETTER_A.sub(r"\1 lettera", _REWRITTEN.sub(lambda m: _REWRITES[m[0]], plain(text)))
+    return [word for word in rewritten.split() if word not in _UNSAID]
 
 
 class TitleIndex:
