@@ -169,6 +169,10 @@ def test_namesakes_are_kept_apart(synthetic):
 @pytest.mark.parametrize(
     "question, query",
     [
+        (
+            "average length of stay for patients with afib",
+            f"SELECT avg(days_stay) FROM demographic WHERE {coded('diagnoses', '42731')}",
+        ),
         ("what is the average age of women?", "SELECT avg(age) FROM demographic WHERE gender = 'F'"),
         (
             "what is the maximum length of stay of men over 60?",

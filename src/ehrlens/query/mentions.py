@@ -78,7 +78,7 @@ def _is_bare(draft: _Draft) -> bool:
 def _share(before: _Draft, after: _Draft, between: str) -> None:
     """Fill in what a list leaves unsaid on one side."""
     column, previous = after.checks[0].column, before.checks[-1].column
-    listed = column == previous == "lab.label" and len(between.replace(",", " ").split()) <= 1
+    listed = column == previous == "lab.label" and between.strip(" ,") in ("", "and", "or", "nor", "&", "/")
     if after.checks[0].table != before.checks[0].table:
         return
     # "sodium below 130 or above 150", "heparin by the SC or IV route", "abnormal sodium and potassium"

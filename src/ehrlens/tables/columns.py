@@ -79,7 +79,8 @@ _ALL = [
         ("discharge_location", "VARCHAR", "fact", "discharge location",
          "location of discharge|discharge destination|disposition|place of discharge"),
         ("diagnosis", "VARCHAR", "fact", "primary disease",
-         "primary diagnosis|admitting diagnosis|admission diagnosis|reason for admission|main disease"),
+         "primary diagnosis|primary diagnoses|admitting diagnosis|admission diagnosis|reason for admission"
+         "|main disease"),
         ("dod", "TIMESTAMP", "fact", "date of death", "death date|dod|time of death"),
         ("dob_year", "INTEGER", "fact", "year of birth", "birth year|dob year"),
         ("dod_year", "INTEGER", "fact", "year of death", "death year|dod year"),

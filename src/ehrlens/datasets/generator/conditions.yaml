@@ -113,7 +113,7 @@ age:
   adj: ({age}(-| )year(-| )old|{age:(adult|pediatric|octogenarian)}|{age>=}+|over-{age>}|under-{age<})
   post: ($never $aged|$aged|$aged|(aged |)($less {age<} or $more {|age>}|younger than {age<} or older than {|age>})|aged $amount[age]|(of |)age $amount[age])
   verb: ($are $aged|$are $aged|$are aged $amount[age]|$are {age} years old)
-  bare: (age $amount[age]|age $bounded[age]|$aged|$aged|(ages|aged) $range[age]|(age |)$less {age<} or $more {|age>}|({age>} <|{age>=} <=) age (< {age<}|<= {age<=}))
+  bare: ({age>=}+|{age>=}+(| yo| years)|age $amount[age]|age $bounded[age]|$aged|$aged|(ages|aged) $range[age]|(age |)$less {age<} or $more {|age>}|({age>} <|{age>=} <=) age (< {age<}|<= {age<=}))
 days:
   weight: 7
   slot: days
@@ -171,11 +171,12 @@ diagnosis:
     - $never (diagnosed with|diagnosed with|suffering from|admitted with|admitted for|presenting with|coded with|treated for|hospitalized for|affected by|admitted due to) {diagnosis}
     - $with ($a(diagnosis|diagnoses|dx) (of |of |)|$a$diagnosis_title (of |as ||)){diagnosis}
     - $with $a{diagnosis} (diagnosis|diagnoses|as (a |their |)diagnosis|as $diagnosis_title)
-    - (in|for|due to|because of) {diagnosis}
+    - (in|for|due to|because of|$never involving) {diagnosis}
     - with {diagnosis} \((|icd9 |code ){diagnosis_code}\)
     - whose ($diagnosis_title|$diagnosis_title|diagnosis|diagnoses) $is {diagnosis}
   verb:
     - $had {diagnosis}
+    - $involved {diagnosis}
     - $had (a |an |){diagnosis}
     - $were (diagnosed with|diagnosed with|diagnosed with|diagnosed as|diagnosed for|found to have|treated for|admitted for|admitted with|diagnosed of) {diagnosis}
     - (suffer from|suffered from|developed|experienced|presented with|came in with|are suffering from|carry a diagnosis of|list|show|went into|are coded for) {diagnosis}
@@ -294,6 +295,8 @@ patient:
 rules:
   went: (went|was|ever went|got|came back|fell|dropped|rose|climbed|was ever|measured|reached|hit|ran|has been|dipped|spiked)
   not_went: (never (went|was|got|fell|dropped|rose|dipped)|was never|never|(did not|didn't) (go|fall|drop|rise))
+  involved: (involved|involve|included|list)
+  not_involved: (did not|didn't) (involve|include|develop)
   speak: (speak|speak|spoke|know)
   not_speak: (do not speak|don't speak|did not speak)
   "no": ""

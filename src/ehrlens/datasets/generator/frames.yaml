@@ -22,7 +22,7 @@ gendered: "{gender:(women|men|women|men|females|males|ladies)}"
 min: (minimum|minimum|min|lowest|smallest|least)
 max: (maximum|maximum|max|highest|greatest|largest)
 avg: (average|average|mean|avg)
-measure: ({?demographic.age}age|{?demographic.age}age|{?demographic.age}age (at admission|)|{?demographic.days_stay}(%days|days|stay|number of days))
+measure: ({?demographic.age}age|{?demographic.age}age|{?demographic.age}age (at admission|)|{?demographic.days_stay}(%days|%days|length of stay|days|stay|number of days))
 compute: ($what $the|$what the |$tell the |calculate the |calculate the |compute the |)
 min_special: (how old (is|was) the youngest{?demographic.age} of the|$compute shortest{?demographic.days_stay} (stay|hospital stay) (of|among|for)|$compute youngest{?demographic.age} age (of|among))
 max_special: (how old (is|was) the oldest{?demographic.age} of the|$compute longest{?demographic.days_stay} (stay|hospital stay) (of|among|for)|$compute oldest{?demographic.age} age (of|among))

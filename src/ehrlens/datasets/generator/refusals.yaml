@@ -2,10 +2,10 @@
 
 vital: (blood pressure|heart rate|hr|bp|temp|temperature|respiratory rate|rr|spo2|map|weight|bmi|urine output|gcs|sofa|apache ii|rass|ef|sbp|qtc|pain score)
 absent:
-  - (blood pressure|systolic blood pressure|heart rate|respiratory rate|body temperature|oxygen saturation|spo2|map|pulse|weight|height|bmi|urine output|gcs|sofa score|apache score|pain score|ejection fraction|fio2|peep|sbp|fluid balance|qtc|saps score|charlson index|icu length of stay|time in the icu|total cost|bill|income)
+  - (blood pressure|systolic blood pressure|heart rate|respiratory rate|body temperature|oxygen saturation|spo2|map|pulse|weight|height|bmi|urine output|gcs|sofa score|apache score|pain score|ejection fraction|fio2|peep|sbp|fluid balance|qtc|saps score|charlson index|time in the icu|total cost|bill|income)
   - (phone number|address|email|zip code|occupation|next of kin|emergency contact|blood type|allergies|room number|ward|care unit|doctor|attending physician|nurse|surgeon|family history|social security number|diet|smoking history|education level|code status|discharge summary|clinical notes|radiology report|chest x-ray findings|ecg|mri result|ct findings|microbiology results|blood culture result|vital signs|prognosis|cause of death|next appointment|consent form|genetic profile|treatment plan|copay|insurance number|home town|employer|symptoms|chief complaint notes|pathology report|follow-up plan|drug manufacturer|side effects|drug price)
-order: (first|last|latest|most recent|initial|earliest|final|second|previous|next|baseline|discharge|admission|current)
-times: (twice|more than once|three times|at least twice|multiple times|more than {n} times|{n} or more times|repeatedly|on (two|three|{n}) (consecutive|separate) (days|occasions)|x{n}|throughout the stay|always|every day|only once|for more than {n} days|for {n} days|for at least a week|daily)
+order: (first|last|latest|most recent|initial|earliest|final|second|previous|next|baseline|current)
+times: (twice|more than once|three times|at least twice|multiple times|more than {n} times|{n} or more times|repeatedly|on (two|three|{n}) (consecutive|separate) (days|occasions)|x{n}|throughout the stay|always|every day|only once|for {n} days running|for more than {n} days in a row|daily)
 period: (last (year|month|week)|this (year|month|week)|today|yesterday|tomorrow|in the (last|past) {n} (days|months|years)|{n} (days|months|years) ago|on a weekend|at night|in (january|march|july|december|winter|summer)|on a monday|recently|during the pandemic)
 sequence: ((before|after|prior to|following) (surgery|intubation|admission|discharge|{diagnosis}|{procedure}|{drug}|starting {drug}|receiving {drug})|within {n} (hours|days) of (admission|discharge|surgery|{drug})|in the first {n} (hours|days)|on (admission|arrival|day {n}|the first day|the day of discharge)|at discharge|at the same time|on the same day|(and |)then {drug}|followed by {drug}|at home|in the (icu|micu|ed|or))
 class: (antibiotics|anticoagulants|beta blockers|statins|vasopressors|pressors|opioids|diuretics|steroids|ace inhibitors|sedatives|antidepressants|chemotherapy|nsaids|blood thinners|antipsychotics|painkillers|benzodiazepines)
@@ -54,7 +54,7 @@ unsupported_verb:
 # Follows a condition that could be expressed without it.
 unsupported_tail: ($times|$sequence|$sequence|$period|alone|and nothing else|as their $order (drug|diagnosis|test))
 
-# Whole questions.
+# Whole questions. `@` is a group of patients, worded as in the questions that can be answered.
 other:
   - ($what|$tell) $the$absent (of|for) $patient
   - ($what|$tell) $the$absent (of|for) $patient
@@ -62,17 +62,17 @@ other:
   - ($what|$tell) $the(%age|%primary|%insurance|%days|%gender) and $absent (of|for) $patient
   - ($what|$tell) $the$order ({lab}$level|drug|procedure|diagnosis|lab test|dose of {drug}|$absent) (of|for|given to) $patient
   - $what $patient's $order ({lab}|drug|procedure|diagnosis)
-  - $compute($avg|$max|$min|median|total) $absent (of|for|among) $someone
-  - $compute(median|total|standard deviation of|sum of|variance of|distribution of|range of) (age|length of stay|{lab}|dose of {drug}) (of|for|among|in) $someone
-  - $compute($avg|$max|$min) number of (drugs|diagnoses|procedures|admissions|lab tests) (per patient|for $someone)
-  - $compute(percentage|proportion|fraction|share|percent|ratio) of $someone
-  - what (percentage|proportion|fraction|percent) of $someone (died|are female|had {diagnosis}|got {drug})
-  - $compute(mortality|survival|readmission|infection|success) rate (of|for|among|in) ($someone|{diagnosis})
-  - ($compute|which is the )(most|least|top {n} most|{n} most|five most) (common|frequent|frequently (prescribed|ordered)|expensive|effective) (drug|drugs|diagnosis|diagnoses|procedure|procedures|lab tests|route)(| (for|among|in) $someone| $period)
+  - $compute($avg|$max|$min|median|total) $absent (of|for|among) @
+  - $compute(median|total|standard deviation of|sum of|variance of|distribution of|range of) (age|length of stay|{lab}|dose of {drug}) (of|for|among|in) @
+  - $compute($avg|$max|$min) number of (drugs|diagnoses|procedures|admissions|lab tests) (per patient|for @)
+  - $compute(percentage|proportion|fraction|share|percent|ratio) of @
+  - what (percentage|proportion|fraction|percent) of @ (died|are female|had {diagnosis}|got {drug})
+  - $compute(mortality|survival|readmission|infection|success) rate (of|for|among|in) (@|{diagnosis})
+  - ($compute|which is the )(most|least|top {n} most|{n} most|five most) (common|frequent|frequently (prescribed|ordered)|expensive|effective) (drug|drugs|diagnosis|diagnoses|procedure|procedures|lab tests|route)(| (for|among|in) @| $period)
   - which (patient|drug|diagnosis|doctor|ward|procedure) (has|had|was) the (most|highest|longest|lowest|fewest) ($absent|admissions|drugs|stay|{lab})
   - (how many|count the|number of) (drugs|diagnoses|procedures|lab tests|doses of {drug}|prescriptions|medications|doctors|beds|nurses|different drugs) (did $patient (have|get)|(are|were) there|were (given|done|ordered)(| $period)|for $patient)
   - how (many times|often) (did $patient (get|receive) {drug}|was {drug} (prescribed|given)|was {lab} (measured|tested))(| $period)
-  - (what|which) (drug|medicine|treatment|test|procedure|dose of {drug}|antibiotic) (should|will|can|would) ($patient|i|we|$someone) (get|take|use|have|be given|need)(| for {diagnosis}| next| $period)
+  - (what|which) (drug|medicine|treatment|test|procedure|dose of {drug}|antibiotic) (should|will|can|would) ($patient|i|we|@) (get|take|use|have|be given|need)(| for {diagnosis}| next| $period)
   - (what|which) (drug|medicine|treatment|test|kind of {drug}) (is best|works|is used|is recommended|helps|is safe) (for|to treat|with|against) {diagnosis}
   - (should|will|can|could) $patient (be discharged|survive|get {drug}|take {drug}|need {procedure}|be readmitted|develop {diagnosis}|go home)(| $period)
   - (why|who) (did|was|has) ($patient (get|given|prescribed) {drug}|(treating|caring for|visiting|operated on) $patient)
@@ -86,12 +86,11 @@ other:
   - (does|can) {drug} (cause|cure|treat|prevent|interact with) ({diagnosis}|{drug})
   - what does (a |){lab} (of|level of|value of) {n} (mean|suggest|tell us)
   - (how (do|can|should) (i|you|we)|how to) (treat {diagnosis}|perform {procedure}|take {drug}|find the $absent|{word} (a|the) {word})
-  - (plot|draw|chart|graph|visualize|make a (chart|histogram|graph) of|summarize|translate|export|email|print|explain|describe|compare|predict|forecast|cluster|rank|analyze) $the(age|$absent|{lab}|record|notes|diagnoses|outcome|length of stay) (of|for) ($someone|$patient)
-  - (delete|remove|update|add|change|schedule|order|cancel|book|prescribe|write|send|call|recommend|suggest|create) ({drug} for $patient|$patient|$a$absent for $patient|a (treatment|note|letter|plan) for $someone|$a{word} {word})
-  - compare $someone (with|and|to|versus) $someone
+  - (plot|draw|chart|graph|visualize|make a (chart|histogram|graph) of|summarize|translate|export|email|print|explain|describe|compare|predict|forecast|cluster|rank|analyze) $the(age|$absent|{lab}|record|notes|diagnoses|outcome|length of stay) (of|for) (@|$patient)
+  - (delete|remove|update|add|change|schedule|order|cancel|book|prescribe|write|send|call|recommend|suggest|create) ({drug} for $patient|$patient|$a$absent for $patient|a (treatment|note|letter|plan) for @|$a{word} {word})
+  - compare @ (with|and|to|versus) @
   - (is there a|$what the) (correlation|relationship|association|difference|trend) (between|in) ({lab}|age|{drug}|$absent) and ({lab}|mortality|{diagnosis}|length of stay)
   - (find|list|show) (recent |the latest |)(papers|articles|studies|trials|news|guidelines) (on|about) ({diagnosis}|{drug}|{word})
   - (what|who|where|when|why|how) (is|are|was|does|did) (a |the |){word}(| {word}| (of|in|for) (the |){word})
   - (how many|which|what|list the|count the|name the|$what the (name|number|average age) of) {word} (are|is|have|of|with|in|from) (the |){word}(| {word})
   - ({word} {word} {word} {word}|hello|hi there|help|thanks|what can you do|tell me a joke|what time is it|test)
-someone: (patients|patients with {diagnosis}|patients on {drug}|{gender} patients|patients who had {procedure}|patients over {n}|patients who died|patients in the icu)

@@ -267,7 +267,7 @@ class Writer:
 
     def aggregate(self) -> Utterance:
         function = cast(Intent, self.rng.choice(AGGREGATES))
-        group = self._group("patients", self.rng.choice([0, 1, 1, 1, 2, 2, 2, 2, 3]))
+        group = self._group("patients", self.rng.choice([0, 1, 1, 1, 1, 1, 2, 2, 2, 3]))
         if self._chance(0.08):
             question = self.say(f"($what |)$patient's ${function} {{?lab.valuenum}}{{lab}}$level")
         elif self._chance(0.25):
@@ -320,7 +320,7 @@ class Writer:
         if asked.columns[0] in ("demographic.name", "demographic.subject_id"):
             return self.cohort()  # "the names of patients who ..." asks for the cohort
         question = self.say("($what|$tell) $the") + asked + self.say(" (of|for) (the |all |)")
-        return replace(question + self._group("patients", self.rng.choice([1, 2])), intent="cells")
+        return replace(question + self._group("patients", self.rng.choice([1, 1, 1, 2])), intent="cells")
 
     def entry(self) -> Utterance:
         return replace(self.say(rules()["entry"]), intent="entry")
@@ -341,4 +341,8 @@ class Writer:
         return question
 
     def other(self) -> Utterance:
-        return Utterance(self.say(rules()["other"]).text)
+        parts = self.grammar.expand(rules()["other"]).split("@")
+        groups = [self._group("patients", self.rng.choice([0, 1, 1, 1, 2])).text for _ in parts[1:]]
+        return Utterance(
+            "".join(fill(part, self.values).text + group for part, group in zip(parts, [*groups, ""], strict=True))
+        )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 
 from ehrlens.errors import Abstention
 from ehrlens.methods.plan.learning.tagger import Reading
@@ -49,6 +49,12 @@ def with_rows(group: Group, change: Callable[[Row], Row | Group]) -> Group:
 
 def _refuse_contradiction(where: Group) -> None:
     """No admission has two genders. "Men and women" means either, and other such pairs are misreadings."""
+    for row in where.rows():
+        for low, high in product(row.checks, repeat=2):
+            if low.column == high.column and (low.op[0], high.op[0]) == (">", "<") and low.values > high.values > ():
+                raise Abstention(
+                    f"Nothing is both above {low.said!r} and below {high.said!r}. Say what each number is of."
+                )
     rows = [row for row in where.parts if isinstance(row, Row) and row.table == "demographic" and not row.negated]
     for one, other in combinations((row.checks[0] for row in rows if row.checks[0].op == "="), 2):
         if one.column == other.column and not set(one.values) & set(other.values):

@@ -40,7 +40,9 @@ _ABOUT_A_TIME = re.compile(
     r"\b(?:before|after|prior|within|until|since)(?: +(?!and )\w+){0,7} +⌛(?: +or \w+)?"
     r"|⌛ +or \w+|^(?:i.m|i am|we.re|we are) after"
 )
-_BEYOND_PLANS = re.compile(r"\b(?:none of|not both|exactly one of|all of (?:it|them)|want to exclude)\b")
+_BEYOND_PLANS = re.compile(
+    r"\b(?:none of|not both|exactly one of|all of (?:it|them)|want to exclude)\b|\([ev]?\d[\d.]+, [ev]?\d[\d., ]+\)"
+)
 _DEATH = re.compile(r"\b(?:die[ds]?|dead|deaths?|deceased|expired?|pass(?:ed)? away|mortality)\b")
 _DOUBTS = {"op": "which comparison is meant for", "negated": "whether to include or exclude"}
 

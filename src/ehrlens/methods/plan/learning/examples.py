@@ -20,14 +20,14 @@ from ehrlens.tables.synthetic.cohort import write_cohort
 
 ADMISSIONS = 4000  # enough to use nearly all of the vocabulary
 SHARES = {
-    "cohort": 62,
-    "lookup": 18,
+    "cohort": 58,
+    "lookup": 21,
     "aggregate": 5,
     "entry": 3,
     "whether": 2,
-    "cohort_cells": 1.5,
-    "unsupported": 7,
-    "other": 5,
+    "cohort_cells": 2.5,
+    "unsupported": 6.5,
+    "other": 4.5,
 }
 TYPO_RATE = 0.025
 

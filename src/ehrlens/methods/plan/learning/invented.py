@@ -18,7 +18,8 @@ _SHORTHAND = {DIAGNOSIS: "diagnoses", PROCEDURE: "procedures", "prescriptions.dr
 _EVERYDAY_LABS = """sodium potassium creatinine lactate glucose hemoglobin hematocrit inr ph albumin bicarbonate
 magnesium ptt po2 pco2 alt ast""".split()
 _TIME_WORDS = (
-    "(one|two|three|four|five|seven|ten|fourteen|thirty) days|(a|one) (day|week|month)|(two|three|2|3|4) weeks|48 hours"
+    "(one|two|three|four|five|seven|ten|fourteen|thirty) days|(a|one) (day|week|month)|(a|one|1) day|"
+    "a week|(two|three|2|3|4) weeks|48 hours"
 )
 
 
@@ -103,7 +104,7 @@ class InventedValues(Values):
             return str(rng.randint(50800, 51555))
         if field.endswith("year"):
             return str(rng.randint(1800 if slot == "dob_year" and chance < 0.2 else 2010, 2210))
-        if slot == "days" and chance < 0.12:
+        if slot == "days" and chance < 0.16:
             return self._grammar.expand(f"({_TIME_WORDS})")
         if slot in ("days", "count") and chance < 0.6:
             return f"{rng.randint(1, 60)}{' days' * (slot == 'days')}"

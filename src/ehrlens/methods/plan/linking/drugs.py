@@ -54,7 +54,7 @@ def link_drug(lexicon: Lexicon, said: str, literal: bool, named: bool) -> Linked
         raise Abstention(
             f"{said!r} is a class of drugs, and these tables hold only names. List the drugs that you mean."
         )
-    if named or base != respelled or (words and words <= known and len(words) > 1):
+    if (named and len(said) > 3) or base != respelled or (words and words <= known and len(words) > 1):
         return Linked((Check(DRUG, "=", (), said=said),), ABSENT)
     return None
 

@@ -35,7 +35,7 @@ def _labelled(items: list[LabItem], said: str, measured: bool) -> list[LabItem]:
     meant = {plain(label) for label in (stands_for("labs", said) or "").split("|")}
     by_shorthand = [item for item in items if plain(item.label) in meant]
     # "WBC" is a urine test, but "WBC over 12" is about blood.
-    if by_shorthand and (not exact or (measured and not any(_is_blood(item) and item.units for item in exact))):
+    if by_shorthand and (measured or not exact):
         return by_shorthand
     words = _bag(said)
     alike = [item for item in items if _bag(item.label) == words]

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from ehrlens.methods.plan.learning.tagger import Reading, words_of
-from ehrlens.methods.plan.linking.conditions import PRIMARY
+from ehrlens.methods.plan.linking.conditions import PRIMARY, link_title
 from ehrlens.methods.plan.linking.lexicon import Lexicon
 from ehrlens.query.mentions import DIAGNOSIS, PROCEDURE, UNSUPPORTED, Mention
 from ehrlens.query.sayings import plain
@@ -14,11 +15,15 @@ _FREE_TEXT = (*_TITLED, "prescriptions.drug", "lab.label")
 _UNBROKEN = (
     "prescriptions.formulary_drug_cd",
     "demographic.name",
+    "lab.label",
     PRIMARY,
 )  # two in a row, with no word between, are one
 LONGEST_TITLE = 45  # in words and marks
 REWORDED = 0.9
 
+_SURELY_AND = {"and": 1.0, "row": 0.0, "or": 0.0, "else": 0.0}
+
+Pair = tuple[Mention, dict]  # a mention, and the odds of its attributes
 Span = tuple[int, int, str]  # start, end and field
 
 
@@ -64,6 +69,50 @@ def _may_join(parts: list[Mention], text: str) -> bool:
     return len({_table(part.field) for part in parts}) == 1 and any(part.field in _FREE_TEXT for part in parts)
 
 
+def _trimmed(question: str, mention: Mention) -> Mention:
+    """With the sign of "-5", which is a word of its own, and without a bracket that it did not open."""
+    said, sign = question[mention.start : mention.end], re.search(r"(?<=[a-z<>=≤≥]) ?(-)$", question[: mention.start])
+    start = sign.start(1) if sign and mention.field == "lab.valuenum" else mention.start
+    return replace(mention, start=start, end=mention.end - (len(said) > 2 and said.endswith(")") and "(" not in said))
+
+
+def _apart(lexicon: Lexicon, question: str, mention: Mention, odds: dict) -> list[Pair]:
+    """No title is "cirrhosis with ascites", so it is two diagnoses."""
+    said = question[mention.start : mention.end]
+    first, joint, second = said.partition(" with ")
+    if joint and mention.field == DIAGNOSIS and not mention.negated and mention.link == "and":
+        whole, *parts = (link_title(lexicon, "diagnoses", text, False, False) for text in (said, first, second))
+        if all(parts) and not whole:
+            return [
+                (replace(mention, end=mention.start + len(first)), odds),
+                (replace(mention, start=mention.end - len(second)), odds | {"link": _SURELY_AND}),
+            ]
+    return [(mention, odds)]
+
+
+def _tie_bracketed_codes(question: str, pairs: list[Pair]) -> None:
+    """In "no gout (274.9)", the code says the title again, so it is excluded or offered as the title is."""
+    for at, ((title, own), (code, odds)) in enumerate(pairwise(list(pairs)), start=1):
+        if (
+            title.field in _TITLED
+            and code.field.endswith("code")
+            and re.fullmatch(r" ?\([^()]*", question[title.end : code.start])
+        ):
+            offered = title.link != "and" or any(later.link == "or" for later, _ in pairs[at + 1 : at + 2])
+            tied = replace(code, negated=title.negated, link="or" if offered else "and")
+            pairs[at] = (tied, odds | {"negated": own["negated"], "link": _SURELY_AND})
+
+
+def _mark_primary_disease(question: str, pairs: list[Pair]) -> None:
+    """Only that column's free text has "/SDA" or backslashes, and "as their primary disease" is of some value."""
+    diseases = [at for at, (mention, _) in enumerate(pairs) if mention.field in (DIAGNOSIS, PRIMARY)]
+    for at in diseases:
+        mention, odds = pairs[at]
+        only = len(diseases) == 1 and re.match(r" as (their |the |a )?primary d", question[mention.end :])
+        if only or re.search(r"/sda\b|\w\\\w", question[mention.start : mention.end]):
+            pairs[at] = (replace(mention, field=PRIMARY), odds | {"field": {PRIMARY: 1.0}})
+
+
 def mend(lexicon: Lexicon, question: str, reading: Reading) -> Reading:
     """Widen or join mentions that lie inside one value: "nausea with vomiting" is one diagnosis."""
     pairs = list(zip(reading.mentions, reading.odds, strict=True))
@@ -78,16 +127,7 @@ def mend(lexicon: Lexicon, question: str, reading: Reading) -> Reading:
             if first.field == UNSUPPORTED or (first.field != PRIMARY and _table(first.field) != _table(field)):
                 first, odds = replace(first, field=field, op="="), odds | {"field": {field: 1.0}}
             pairs[inside[0] : inside[-1] + 1] = [(replace(first, start=start, end=end), odds)]
-
-    for at, (mention, odds) in enumerate(pairs):  # the sign of "-5" is a word of its own
-        if mention.field == "lab.valuenum" and (lead := re.search(r"(?<=[a-z<>=≤≥]) ?(-)$", question[: mention.start])):
-            pairs[at] = (replace(mention, start=lead.start(1)), odds)
-
-    # Only free text has these marks, and a question's "primary disease" must belong to some value.
-    diseases = [at for at, (mention, _) in enumerate(pairs) if mention.field in (DIAGNOSIS, PRIMARY)]
-    for at in diseases:
-        mention, odds = pairs[at]
-        only = len(diseases) == 1 and re.match(r" as (their |the |a )?primary d", question[mention.end :])
-        if only or re.search(r"/sda\b|\w\\\w", question[mention.start : mention.end]):
-            pairs[at] = (replace(mention, field=PRIMARY), odds | {"field": {PRIMARY: 1.0}})
+    pairs = [part for mention, odds in pairs for part in _apart(lexicon, question, _trimmed(question, mention), odds)]
+    _tie_bracketed_codes(question, pairs)
+    _mark_primary_disease(question, pairs)
     return replace(reading, mentions=[mention for mention, _ in pairs], odds=[odds for _, odds in pairs])

@@ -26,7 +26,7 @@ def _stems(words: str) -> frozenset[str]:
 
 
 # These mark titles that name a condition which the patient does not have now.
-_ASIDES = _stems("history family screening vaccination contact carrier observation poisoning adverse")
+_ASIDES = _stems("history family screening vaccination contact carrier observation poisoning adverse complications")
 _WEAK = _stems("unspecified other nec specified")
 # A title that differs from the question in one of these is about something else.
 _DECISIVE = _stems("without non not acute chronic left right upper lower open closed benign malignant lettera b c")
