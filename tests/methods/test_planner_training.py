@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 import torch
 
-from ehrlens.datasets.generator.writer import for_benchmarks
+from ehrlens.datasets.generator.wording import for_benchmarks
 from ehrlens.datasets.held_out import mark_scored, scored_wordings, unscored
 from ehrlens.datasets.mimicsql import SqlQuestion
 from ehrlens.errors import InputError

@@ -8,7 +8,8 @@ import pandas as pd
 
 from ehrlens.datasets.generator.utterance import Utterance
 from ehrlens.datasets.generator.values import Values
-from ehrlens.datasets.generator.writer import Writer, for_benchmarks
+from ehrlens.datasets.generator.wording import for_benchmarks
+from ehrlens.datasets.generator.writer import Writer
 from ehrlens.datasets.items import Item, gold_cells, judge_cohort
 from ehrlens.query.plan import Plan
 from ehrlens.tables.database import open_tables

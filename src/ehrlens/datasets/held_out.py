@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ehrlens.datasets.generator.writer import wording_key
+from ehrlens.datasets.generator.wording import wording_key
 from ehrlens.datasets.mimicsql import SqlQuestion
 
 

@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from tqdm import tqdm
 
 from ehrlens.datasets.generator.utterance import Utterance
-from ehrlens.datasets.generator.writer import Writer, for_benchmarks, wording_key
+from ehrlens.datasets.generator.wording import for_benchmarks, wording_key
+from ehrlens.datasets.generator.writer import Writer
 from ehrlens.methods.plan.learning.invented import InventedValues
 from ehrlens.methods.plan.learning.tagger import Example, words_of
 from ehrlens.methods.plan.linking.lexicon import Lexicon

@@ -7,7 +7,7 @@ from random import Random
 import torch
 from transformers import AutoTokenizer, BertModel
 
-from ehrlens.datasets.generator.writer import wording_key
+from ehrlens.datasets.generator.wording import wording_key
 from ehrlens.datasets.mimicsql import SqlQuestion
 from ehrlens.errors import InputError
 from ehrlens.jobs import log
