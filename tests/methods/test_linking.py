@@ -69,6 +69,12 @@ def test_a_title_that_denies_a_term_is_not_in_its_family(linker):
     assert not [title for title in check.values if "without heart failure" in title]
 
 
+def test_a_general_term_covers_its_uncomplicated_form(linker):
+    (check,) = linker.link_as(DIAGNOSIS, "diabetics", "=").checks
+    coded = linker.lexicon.db.sql("SELECT DISTINCT long_title FROM diagnoses WHERE icd_code LIKE '250%'").fetchall()
+    assert {title for (title,) in coded} <= set(check.values)
+
+
 def test_hours_compare_with_whole_days(linker):
     assert str(linker.link_as("demographic.days_stay", "48 hours", ">").checks[0]) == "demographic.days_stay >= 2"
     assert linker.link_as("demographic.days_stay", "12 hours", "<") is None

@@ -53,6 +53,8 @@ COHORTS = {
     "patients who died": "expire_flag = 1",
     "patients with diagnosis code 428.0": coded("diagnoses", "4280"),
     "patients with diagnosis code 250": coded("diagnoses", "250%"),
+    "did anyone die during their hospital stay?": "hospital_expire_flag = 1",
+    "abnormal potassium on heparin": f"{lab('Potassium', 'flag = $$abnormal$$')} AND {drug('heparin')}",
     "patients with afib": coded("diagnoses", "42731"),
     "patients aged between 40 and 60 who stayed more than a week": "age BETWEEN 40 AND 60 AND days_stay > 7",
     "men over 80 or women under 50": "(gender = 'M' AND age > 80) OR (gender = 'F' AND age < 50)",

@@ -22,9 +22,8 @@ MOST_WORDS = 120
 MOST_CHARACTERS = 1000
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 # The model sometimes takes one of these for a value.
-_NEVER_A_VALUE = frozenset(
-    "a an the in of for to with as s s) drug code lab test other - patient patients status admitted discharged".split()
-)
+_NEVER_A_VALUE = """a an the in of for to with as s s) - other drug code lab test patient patients status admitted
+discharged hospital calculate total number""".split()
 
 
 @dataclass
@@ -84,6 +83,7 @@ class Planner:
                 linked = linker.link(odds["field"], said, mention.op)
             except Abstention as abstention:
                 faults += [] if said in _NEVER_A_VALUE else [str(abstention)]
+                hints += [] if mention.negated else linker.guesses(mention.field, said)
                 continue
             kept.append(at)
             links.append(linked)

@@ -14,7 +14,7 @@ SURE = 0.7
 _NEUTRAL = """
     'd 'll 'm 're 've able according accordingly across acquaint again along already alongside altogether amount
     answer appear appears assigned associated attended based became belongs beside besides carried carries case
-    cause certain clinical collected come comes concerning concurrent conducted considered contain containing
+    cause certain clinical collect collected come comes concerning concurrent conducted considered contain containing
     corresponding covering currently denoted describe described despite
     detail detailed details diagnose diagnostic directly
     documented does doing either else enlist entire enumerate estimate exact exist exists faced fall falls
@@ -29,6 +29,8 @@ _NEUTRAL = """
     undergoes unique distinct upon us uses very via view way whatever whereas whoever whole will wish
     wondering written yes yet
 """
+# Real words with a meaning, one letter away from words that have none.
+_NEVER_SLIPS = "three four five nine twice thrice none first late home ward week weeks hour hours".split()
 _NEGATION = re.compile(r"\b(?:not|no|never|without|non|neither|except|excluding|lacking|w/o)\b|n't\b|!=|≠")
 _NOT_NEGATION = re.compile(r"\b(?:no|not) (?:\w+er|more|less) than|not exceeding|or not\b|\b(?:id|patient) no\b")
 _NOT_DISJUNCTION = re.compile(
@@ -54,7 +56,7 @@ def _unclear(what: str) -> Abstention:
 def _is_slip(word: str, known: frozenset[str]) -> bool:
     """One wrong letter in a known word, or a missing space after a small one."""
     run_together = (word.startswith(small) and word[len(small) :] in known for small in ("of", "for", "the", "and"))
-    return bool(slips(word, known, most=1)) or any(run_together)
+    return word not in _NEVER_SLIPS and (bool(slips(word, known, most=1)) or any(run_together))
 
 
 def _vet_mentions(question: str, reading: Reading) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from ehrlens.errors import Abstention
 from ehrlens.methods.plan.linking.lexicon import Lexicon
@@ -10,6 +11,7 @@ from ehrlens.methods.plan.linking.terms import stands_for
 from ehrlens.methods.plan.linking.titles import Title, TitleIndex
 from ehrlens.query.plan import Check
 from ehrlens.query.sayings import plain
+from ehrlens.tables.synthetic.draws import vocabulary
 
 PRIMARY = "demographic.diagnosis"
 SAME_WORDS = 0.97
@@ -79,13 +81,20 @@ def link_title(lexicon: Lexicon, table: str, said: str, literal: bool, titled: b
     return min(filter(None, readings), key=lambda linked: linked.cost > FAMILY, default=None)
 
 
+@cache
+def _usual_primary_diseases() -> frozenset[str]:
+    return frozenset(map(plain, vocabulary("primary_diseases")["diagnosis"]))
+
+
 def link_primary(lexicon: Lexicon, said: str) -> Linked:
     """Primary diseases are free text with no dictionary, so one that nobody has may still be real."""
     index = lexicon.primary_diseases
     found, cost = index.by_text.get(plain(said), []), EXACT
     if not found:
         found, cost = [like.entry for like in index.nearest(said) if min(like[:2]) >= SAME_WORDS], RESPELLED
-    return _with_relatives(index, Linked((_check(PRIMARY, found, said),), cost if found else ABSENT), said)
+    if not found:
+        cost = RESPELLED if plain(said) in _usual_primary_diseases() else ABSENT
+    return _with_relatives(index, Linked((_check(PRIMARY, found, said),), cost), said)
 
 
 def _codes(known: dict[str, bool], said: str, whole_digits: int, literal: bool) -> list[str]:

@@ -54,7 +54,12 @@ def link_drug(lexicon: Lexicon, said: str, literal: bool, named: bool) -> Linked
         raise Abstention(
             f"{said!r} is a class of drugs, and these tables hold only names. List the drugs that you mean."
         )
-    if (named and len(said) > 3) or base != respelled or (words and words <= known and len(words) > 1):
+    openings = {plain(name).partition(" ")[0] for name in [*stored, *real_drugs()]}
+    if (
+        (named and len(said) > 3)
+        or base != respelled
+        or (len(words) > 1 and words <= known and respelled.split()[0] in openings)
+    ):
         return Linked((Check(DRUG, "=", (), said=said),), ABSENT)
     return None
 

@@ -16,6 +16,9 @@ from ehrlens.tables.columns import COLUMNS
 
 PLAUSIBLE = 0.1
 UNLIKELY = 0.01  # the least that a neighbour counts for
+_PADDING = re.compile(
+    r"^(?:the|an?|any|with|of|for|to) | (?:facility|th[a-z]+py|treatment|drugs?|medications?|tests?)$"
+)
 # Fields that the same wording may mean: "had X" does not say whether X is a diagnosis or a procedure.
 _NEIGHBOURS = {
     DIAGNOSIS: (PROCEDURE, conditions.PRIMARY, drugs.DRUG),
@@ -79,7 +82,8 @@ class Linker:
         return Linked((Check(field, "=", names, said=said),), 0 if names else ABSENT) if names or " " in said else None
 
     def _drug(self, said: str) -> Linked | None:
-        named = self._says(r"drug name|\b(drug|medication) (is |named |called )?" + re.escape(said))
+        before = r"\b(drug|medication|prescription) (is |named |called |for |of )?"
+        named = self._says(rf"drug name|{before}{re.escape(said)}|{re.escape(said)} (prescription|medication)")
         # "Famotidine (IV)" is a drug's name, but "famotidine IV" means any famotidine by that route.
         if not (named or self.literal) and (
             parts := re.fullmatch(r"(.+) (iv|po|sc|subq|im|drip|gtt|infusion|bolus)", said)
@@ -105,6 +109,8 @@ class Linker:
             loosest = ABSENT if not other else FAMILY if {field, likeliest} == {DIAGNOSIS, PROCEDURE} else RESPELLED
             if (linked := self.link_as(field, said, op)) and linked.cost <= loosest:
                 options.append((log(max(probability, UNLIKELY)) - 1.5 * linked.cost, linked))
+        if not options and likeliest != UNSUPPORTED and (core := _PADDING.sub("", said)) not in (said, ""):
+            return self.link(odds, core, op)
         if not options:
             raise Abstention(self._why_not(likeliest, said))
         best, *others = (linked for _, linked in sorted(options, key=lambda option: -option[0]))
@@ -114,6 +120,20 @@ class Linker:
     @staticmethod
     def _rests_on_tables(field: str) -> bool:
         return field not in STATES and field != drugs.DOSE and not (field in COLUMNS and COLUMNS[field].is_number)
+
+    def guesses(self, field: str, said: str) -> list[Check]:
+        """The closest titles to a mention that did not link. They are never matches, and only order the near misses."""
+        if field not in (DIAGNOSIS, PROCEDURE, UNSUPPORTED):
+            return []
+        indexes = {f"{table}.long_title": index for table, index in self.lexicon.titles.items()}
+        indexes[conditions.PRIMARY] = self.lexicon.primary_diseases
+        close = [
+            (like.said + like.title, column, like.entry)
+            for column, index in indexes.items()
+            for like in index.nearest(said)
+        ]
+        best = sorted((one for one in close if one[0] > 0.8 and one[2].present), key=lambda one: -one[0])[:1]
+        return [Check(column, "=", (entry.long,)) for _, column, entry in best]
 
     def _why_not(self, field: str, said: str) -> str:
         if field == UNSUPPORTED:

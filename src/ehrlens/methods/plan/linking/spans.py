@@ -6,8 +6,9 @@ from itertools import pairwise
 
 from ehrlens.methods.plan.learning.tagger import Reading, words_of
 from ehrlens.methods.plan.linking.conditions import PRIMARY, link_title
+from ehrlens.methods.plan.linking.labs import link_lab
 from ehrlens.methods.plan.linking.lexicon import Lexicon
-from ehrlens.query.mentions import DIAGNOSIS, PROCEDURE, UNSUPPORTED, Mention
+from ehrlens.query.mentions import ALIVE, DEAD, DIAGNOSIS, DIED_IN_HOSPITAL, LEFT_ALIVE, PROCEDURE, UNSUPPORTED, Mention
 from ehrlens.query.sayings import plain
 
 _TITLED = (DIAGNOSIS, PROCEDURE, PRIMARY, UNSUPPORTED)
@@ -21,6 +22,12 @@ _UNBROKEN = (
 LONGEST_TITLE = 45  # in words and marks
 REWORDED = 0.9
 
+_IN_HOSPITAL = {DEAD: DIED_IN_HOSPITAL, ALIVE: LEFT_ALIVE}
+_THIS_ADMISSION = re.compile(
+    r" (?:in|during|while in) (?:the |their |this |that )?(?:hospital\w*|admission|stay)(?: stay| admission)?"
+)
+_DRUG_LEVELS = """heparin vancomycin digoxin phenytoin acetaminophen gentamicin tobramycin lithium theophylline
+phenobarbital carbamazepine cyclosporin methotrexate amikacin""".split()
 _SURELY_AND = {"and": 1.0, "row": 0.0, "or": 0.0, "else": 0.0}
 
 Pair = tuple[Mention, dict]  # a mention, and the odds of its attributes
@@ -50,9 +57,13 @@ def _split_values(lexicon: Lexicon, question: str, mentions: list[Mention]) -> l
         for other in mentions[at + 1 : at + 4]:
             if one.field == other.field in _UNBROKEN and not question[one.end : other.start].strip(" /\\;"):
                 found.append((one.start, other.end, one.field))
+            text = question[one.start : other.end]
+            long_label = (one.field, other.field) == ("lab.fluid", "lab.label") and len(text.split()) > 2
+            if long_label and link_lab(lexicon, text, False, False):  # "whole blood potassium"
+                found.append((one.start, other.end, other.field))
             if one.field not in (DIAGNOSIS, PROCEDURE) or other.field not in _FREE_TEXT:
                 continue
-            text, last = question[one.start : other.end], question[other.start : other.end]
+            last = question[other.start : other.end]
             for table, index in lexicon.titles.items():
                 # The title must cover the last part itself, and say "or" if the question does.
                 for like in index.nearest(text)[:1]:
@@ -104,13 +115,30 @@ def _tie_bracketed_codes(question: str, pairs: list[Pair]) -> None:
 
 
 def _mark_primary_disease(question: str, pairs: list[Pair]) -> None:
-    """Only that column's free text has "/SDA" or backslashes, and "as their primary disease" is of some value."""
+    """Only that column's free text has "/SDA" or packed lists, and "as their primary disease" is of some value."""
     diseases = [at for at, (mention, _) in enumerate(pairs) if mention.field in (DIAGNOSIS, PRIMARY)]
     for at in diseases:
         mention, odds = pairs[at]
         only = len(diseases) == 1 and re.match(r" as (their |the |a )?primary d", question[mention.end :])
-        if only or re.search(r"/sda\b|\w\\\w", question[mention.start : mention.end]):
+        if only or re.search(r"/sda\b|\w[\\;]\w", question[mention.start : mention.end]):
             pairs[at] = (replace(mention, field=PRIMARY), odds | {"field": {PRIMARY: 1.0}})
+
+
+def _settle_lookalikes(question: str, pairs: list[Pair]) -> None:
+    """Two confusions that the tables cannot expose, as both readings link."""
+    about_results = any(word in question for word in ("test", "lab", "level", "measure", "check", "result", "drawn"))
+    for at, (mention, odds) in enumerate(pairs):
+        field, end = mention.field, mention.end
+        if field in _IN_HOSPITAL and (place := _THIS_ADMISSION.match(question, end)):
+            field, end = _IN_HOSPITAL[field], place.end()
+        # Heparin is a lab test too, but named with no result of its own it is the drug.
+        before, after = (pairs[other][0].field if 0 <= other < len(pairs) else "" for other in (at - 1, at + 1))
+        has_result = about_results or before in ("lab.flag", "lab.fluid") or after in ("lab.flag", "lab.valuenum")
+        if field == "lab.label" and not has_result and plain(question[mention.start : end]) in _DRUG_LEVELS:
+            field = "prescriptions.drug"
+        if field != mention.field:
+            link = "and" if mention.link == "row" else mention.link
+            pairs[at] = (replace(mention, field=field, end=end, link=link), odds | {"field": {field: 1.0}})
 
 
 def mend(lexicon: Lexicon, question: str, reading: Reading) -> Reading:
@@ -124,10 +152,15 @@ def mend(lexicon: Lexicon, question: str, reading: Reading) -> Reading:
             continue
         if _may_join(parts, question[start:end]):
             first, odds = pairs[inside[0]]
-            if first.field == UNSUPPORTED or (first.field != PRIMARY and _table(first.field) != _table(field)):
+            if (
+                first.field == UNSUPPORTED
+                or (first.field != PRIMARY and _table(first.field) != _table(field))
+                or first.field == "lab.fluid"
+            ):
                 first, odds = replace(first, field=field, op="="), odds | {"field": {field: 1.0}}
             pairs[inside[0] : inside[-1] + 1] = [(replace(first, start=start, end=end), odds)]
     pairs = [part for mention, odds in pairs for part in _apart(lexicon, question, _trimmed(question, mention), odds)]
     _tie_bracketed_codes(question, pairs)
     _mark_primary_disease(question, pairs)
+    _settle_lookalikes(question, pairs)
     return replace(reading, mentions=[mention for mention, _ in pairs], odds=[odds for _, odds in pairs])

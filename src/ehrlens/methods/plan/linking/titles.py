@@ -26,7 +26,7 @@ def _stems(words: str) -> frozenset[str]:
 
 
 # These mark titles that name a condition which the patient does not have now.
-_ASIDES = _stems("history family screening vaccination contact carrier observation poisoning adverse complications")
+_ASIDES = _stems("history family screening vaccination contact carrier observation poisoning adverse")
 _WEAK = _stems("unspecified other nec specified")
 # A title that differs from the question in one of these is about something else.
 _DECISIVE = _stems("without non not acute chronic left right upper lower open closed benign malignant lettera b c")
@@ -89,7 +89,7 @@ class TitleIndex:
     def _said(self, text: str) -> list[str]:
         words: list[str] = []
         for word in _words(text):
-            if words and words[-1] + word in self.real_words and len(word) > 3:  # "mid foot", "non specific"
+            if words and words[-1] + word in self._known_words and len(word) > 3:  # "mid foot", "non specific"
                 word = words.pop() + word
             words.append(
                 word if _STEMMER.stemWord(word) in self._postings else respell(word, self._known_words) or word
@@ -146,6 +146,9 @@ class TitleIndex:
             affirmed = entry.long if _DENIED.search(text) else _DENIED.sub("", entry.long)
             whole, short = (set(_STEMMER.stemWords(words)) for words in self._spellings[at])
             denied = whole - set(_STEMMER.stemWords(_words(affirmed)))
-            if not stems & denied and not unwanted & whole and (stems <= whole or stems <= short):
+            aside = unwanted & (whole - denied) or (
+                entry.long.startswith("Complications of") and "complic" not in stems
+            )
+            if not stems & denied and not aside and (stems <= whole or stems <= short):
                 found.append(entry)
         return found
