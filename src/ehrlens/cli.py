@@ -47,6 +47,7 @@ def main() -> None:
 
         os.execv(sys.executable, command(sys.argv[2:]))
     options = _parser().parse_args()
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     from ehrlens.console.session import answer
 
     try:

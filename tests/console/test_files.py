@@ -17,6 +17,7 @@ QUESTIONS = [("1", "women over 70, on warfarin"), ("q2", 'patients with "sepsis"
         '1\twomen over 70, on warfarin\nq2\tpatients with "sepsis"',
         '\ufeff1\twomen over 70, on warfarin\r\n\r\n\t\r\n q2 \t patients with "sepsis" \t\r\n',
         'My questions\n\nID\tQuestion\n1\t"women over 70, on warfarin"\nq2\t"patients with ""sepsis"""\n',
+        'Question,Author,Query ID\n"women over 70,\non warfarin",me,1\n"patients with ""sepsis""",,q2\n',
         'id;question\n1;women over 70, on warfarin\nq2;patients with "sepsis";\n',
         '"1","women over 70, on warfarin"\n"q2","patients with ""sepsis"""\n',
     ],
@@ -31,6 +32,7 @@ def test_question_files_as_people_save_them(tmp_path, text):
     [
         (b"sepsis, over 70\nwomen, on warfarin", "line 1: expected an id, a tab"),
         (b"1\twomen\n2\tmen\textra", "line 2"),
+        (b"id,question\n1,women, over 70", "line 2"),
         (b"id\tquestion\n", "holds no questions"),
         ("1\tcafé".encode("utf-16"), "not UTF-8"),
     ],
