@@ -17,6 +17,8 @@ log = logging.getLogger("ehrlens")
 
 def make_private(folder: Path) -> None:
     """Create a results folder that only its owner can read and that git ignores."""
+    if {"{", "}"} & set(str(folder)):
+        raise InputError(f"Snakemake reads braces as wildcards, so {folder} cannot hold the results. Choose another.")
     try:
         fresh = not folder.exists() or {path.name for path in folder.iterdir()} <= {"README.md"}
         folder.mkdir(parents=True, exist_ok=True)

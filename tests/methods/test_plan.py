@@ -95,7 +95,7 @@ def test_patients_are_counted_not_admissions(mimic):
 
 @pytest.mark.parametrize(
     "question",
-    ["patients diagnosed with cholera", "patients with dysphasia", "patients on duloxetine", "patients on prasugrel"],
+    ["patients diagnosed with cholera", "patients with dysphasia", "patients on vinblastine", "patients on prasugrel"],
 )
 def test_a_real_thing_that_nobody_has_is_empty(mimic, question):
     result = mimic.result("search", question)

@@ -21,7 +21,7 @@ SMALL = {
         {"task": ["ask", "search"], "method": ["llm", "plan"]},
         {"task": "search", "method": ["bm25", "dense"]},
     ],
-    "results": "my results {1}",
+    "results": "Ann's results",
 }
 
 
@@ -96,7 +96,12 @@ def test_a_second_run_does_nothing(folder):
 
 @pytest.mark.parametrize(
     "setting, message",
-    [("mimc=x", "Did you mean mimic?"), ("mimic=nowhere", "nowhere"), ("mimicsql=nowhere", "is not a folder")],
+    [
+        ("mimc=x", "Did you mean mimic?"),
+        ("results=a{1}", "braces"),
+        ("mimic=nowhere", "nowhere"),
+        ("mimicsql=nowhere", "is not a folder"),
+    ],
 )
 def test_bad_settings_stop_the_run_with_one_message(tmp_path, setting, message):
     status, output = run(tmp_path, "--config", setting)

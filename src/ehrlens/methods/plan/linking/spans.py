@@ -125,12 +125,14 @@ def _mark_primary_disease(question: str, pairs: list[Pair]) -> None:
 
 
 def _settle_lookalikes(question: str, pairs: list[Pair]) -> None:
-    """Two confusions that the tables cannot expose, as both readings link."""
+    """Confusions that the tables cannot expose, as both readings link."""
     about_results = any(word in question for word in ("test", "lab", "level", "measure", "check", "result", "drawn"))
     for at, (mention, odds) in enumerate(pairs):
         field, end = mention.field, mention.end
         if field in _IN_HOSPITAL and (place := _THIS_ADMISSION.match(question, end)):
             field, end = _IN_HOSPITAL[field], place.end()
+        if field == LEFT_ALIVE and re.match(r"(?:die[ds]?|expired?|pass(?:ed)? away) ", question[mention.start : end]):
+            field = DIED_IN_HOSPITAL
         # Heparin is a lab test too, but named with no result of its own it is the drug.
         before, after = (pairs[other][0].field if 0 <= other < len(pairs) else "" for other in (at - 1, at + 1))
         has_result = about_results or before in ("lab.flag", "lab.fluid") or after in ("lab.flag", "lab.valuenum")
