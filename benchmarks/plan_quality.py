@@ -1,7 +1,7 @@
 """Score the plan method on real questions about the MIMIC-III demo.
 
-Two in five questions, chosen by a hash of their wording, are held out: no planner trains on them, and no phrase or rule
-was written from them. `--part development` scores the others, and `--errors` lists its failures.
+Two in five questions, chosen by a hash of their wording, are held out: no planner trains on them, and their
+failures are never read. `--part development` scores the others, and `--errors` lists its failures.
 """
 
 import argparse
