@@ -18,8 +18,7 @@ class Cell(NamedTuple):
 
 
 def matching_admissions(db: DuckDBPyConnection, where: Group) -> list[int]:
-    query = sql.admissions(where)
-    return [hadm_id for (hadm_id,) in db.execute(f"{query.text} ORDER BY 1", query.parameters).fetchall()]
+    return [hadm_id for (hadm_id,) in sql.admissions(where).within("{} ORDER BY 1").rows(db)]
 
 
 def cell_queries(columns: Iterable[str], where: Group) -> dict[tuple[str, ...], sql.Sql]:
@@ -34,7 +33,7 @@ def read_cells(db: DuckDBPyConnection, columns: Iterable[str], where: Group) -> 
     """The distinct non-null cells, by column, admission and value: an order that never varies."""
     cells = []
     for asked, query in cell_queries(columns, where).items():
-        rows = db.execute(f"SELECT DISTINCT * FROM ({query.text})", query.parameters).fetchall()
+        rows = query.within("SELECT DISTINCT * FROM ({})").rows(db)
         for position, column in enumerate((COLUMNS[name] for name in asked), start=1):
             for hadm_id, value in sorted({(row[0], row[position]) for row in rows if row[position] is not None}):
                 cells.append(Cell(column.table, column.name, value if column.is_number else str(value), hadm_id))

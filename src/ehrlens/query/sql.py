@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from duckdb import DuckDBPyConnection
+
 from ehrlens.query.plan import Check, Group, Row, Value
 from ehrlens.tables.columns import COLUMNS
 
@@ -18,6 +20,9 @@ class Sql:
 
     def within(self, template: str) -> "Sql":
         return Sql(template.format(self.text), self.parameters)
+
+    def rows(self, db: DuckDBPyConnection) -> list[tuple]:
+        return db.execute(self.text, self.parameters).fetchall()
 
     def __str__(self) -> str:
         """The query with its values written in, for reading or for pasting into DuckDB."""

@@ -95,7 +95,7 @@ def _by_admission(db: DuckDBPyConnection, cells: list[Cell]) -> str:
     admissions = {
         hadm_id: list(own) for hadm_id, own in groupby(sorted(cells, key=lambda c: c.hadm_id or 0), lambda c: c.hadm_id)
     }
-    if len(admissions) == 1:
+    if len(admissions) <= 1:
         return answer_text(cells)
     patients = dict(db.sql("SELECT hadm_id, subject_id FROM demographic").fetchall())
     lines = sorted((patients[hadm_id], hadm_id, answer_text(own)) for hadm_id, own in admissions.items())
@@ -116,10 +116,9 @@ def _entry(db: DuckDBPyConnection, plan: Plan) -> tuple[str, list[Cell]]:
         cells = [
             Cell(source, column.name, value if column.is_number else str(value), hadm_id)
             for column in (COLUMNS[name] for name in asked)
-            for value, hadm_id in db.execute(
-                f"SELECT {column.name} AS v, min(hadm_id) FROM ({rows.text}) WHERE v IS NOT NULL GROUP BY v ORDER BY v",
-                rows.parameters,
-            ).fetchall()
+            for value, hadm_id in rows.within(
+                f"SELECT {column.name} AS v, min(hadm_id) FROM ({{}}) WHERE v IS NOT NULL GROUP BY v ORDER BY v"
+            ).rows(db)
         ]
         if cells:
             break
@@ -135,17 +134,14 @@ def aggregate_query(plan: Plan) -> sql.Sql:
 
 def _aggregate(db: DuckDBPyConnection, plan: Plan) -> tuple[str, list[Cell]]:
     """The number, with the cells that it is the mean of, or that hold it."""
-    query, column = aggregate_query(plan), COLUMNS[plan.columns[0]]
-    ((value,),) = db.execute(query.text, query.parameters).fetchall()
+    column = COLUMNS[plan.columns[0]]
+    ((value,),) = aggregate_query(plan).rows(db)
     if value is None:
         return "", []
     rows = sql.rows_asked(column.table, plan.columns, plan.where).within("SELECT DISTINCT * FROM ({})")
     chosen = sql.Sql(f"{column.name} IS NOT NULL") if plan.intent == "avg" else sql.Sql(f"{column.name} = ?", (value,))
     query = sql.joined(" WHERE ", [rows, chosen]).within("{} ORDER BY ALL")
-    cells = [
-        Cell(column.table, column.name, own, hadm_id)
-        for hadm_id, own in db.execute(query.text, query.parameters).fetchall()
-    ]
+    cells = [Cell(column.table, column.name, own, hadm_id) for hadm_id, own in query.rows(db)]
     word = {"min": "minimum", "max": "maximum", "avg": "average"}[plan.intent]
     return f"{word} {column.label}: {round(value, 4):.10g}", cells
 
@@ -174,11 +170,8 @@ def ask(db: DuckDBPyConnection, understood: Understanding) -> Result:
         return Result("abstained", reason=understood.reason)
     queries = list(cell_queries(plan.columns, plan.where).values())
     if plan.intent in ("cells", "avg"):
-        limited = (f"SELECT count(*) FROM (FROM ({query.text}) LIMIT {MOST_CELLS + 1})" for query in queries)
-        if any(
-            db.execute(text, q.parameters).fetchall()[0][0] > MOST_CELLS
-            for text, q in zip(limited, queries, strict=True)
-        ):
+        sizes = (query.within(f"SELECT count(*) FROM (FROM ({{}}) LIMIT {MOST_CELLS + 1})") for query in queries)
+        if any(size.rows(db)[0][0] > MOST_CELLS for size in sizes):
             return Result(
                 "abstained", reason=f"The answer rests on more than {MOST_CELLS:,} rows. Narrow the question."
             )

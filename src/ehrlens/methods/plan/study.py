@@ -39,8 +39,7 @@ def rank(planner: Planner, queries: pd.DataFrame, pool: DuckDBPyConnection, dept
 def _outcome(db: DuckDBPyConnection, plan: Plan) -> object:
     """What MIMICSQL compares: the number, or the distinct values of each column."""
     if plan.intent in AGGREGATES:
-        query = results.aggregate_query(plan)
-        ((value,),) = db.execute(query.text, query.parameters).fetchall()
+        ((value,),) = results.aggregate_query(plan).rows(db)
         return value and round(value, 6)
     cells = results.ask(db, Understanding(plan)).cells
     if plan.intent in ("count", "patients"):

@@ -94,14 +94,12 @@ def settle_doses(lexicon: Lexicon, row: Row) -> Row:
         return row
     others = tuple(check for check in row.checks if check.column != DOSE)
     query = sql.row_filter(Row(others)) if others else sql.Sql("true")
-    stored = lexicon.db.execute(
-        f"SELECT DISTINCT drug_dose FROM prescriptions WHERE {query.text} ORDER BY 1", query.parameters
-    )
-    doses = {dose: ends for (dose,) in stored.fetchall() if dose and (ends := _ends(dose))}
+    stored = query.within("SELECT DISTINCT drug_dose FROM prescriptions WHERE {} ORDER BY 1").rows(lexicon.db)
+    doses = {dose: ends for (dose,) in stored if dose and (ends := _ends(dose))}
+    units = {ends[0][1] for ends in doses.values()}
     settled = []
     for check in wanted:
         read = number_and_unit(check.said)
-        units = {ends[0][1] for ends in doses.values()}
         if not read or (not read[1] and len(units) > 1):
             raise Abstention(f"Give the dose {check.said!r} as one number with its unit.")
         number, unit = _in_base_unit(read)
@@ -121,6 +119,6 @@ def check_infusion(lexicon: Lexicon, row: Row) -> None:
     drips = [check for check in row.checks if check.column == ROUTE and re.fullmatch("drip|gtt|.*infusion", check.said)]
     if drips and len(row.checks) > 1:
         query = sql.row_filter(Row(tuple(check for check in row.checks if check not in drips)))
-        routes = lexicon.db.execute(f"SELECT DISTINCT route FROM prescriptions WHERE {query.text}", query.parameters)
-        if {"IV", *drips[0].values} & {route for (route,) in routes.fetchall()} == {"IV"}:
+        routes = query.within("SELECT DISTINCT route FROM prescriptions WHERE {}").rows(lexicon.db)
+        if {"IV", *drips[0].values} & {route for (route,) in routes} == {"IV"}:
             raise Abstention("These tables record this drug as IV, whether or not it was a drip. Ask for the IV route.")

@@ -62,9 +62,8 @@ def link_lab(lexicon: Lexicon, said: str, measured: bool, named: bool) -> Linked
     for words, cost in ((plain(said).split(), EXACT), (respelled, RESPELLED), (core, RESPELLED)):
         if words and (found := _labelled(items, " ".join(words), measured)):
             return Linked((Check(LABEL, "=", tuple(dict.fromkeys(item.label for item in found)), said=said),), cost)
-    if stands_for("labs", said):
-        return Linked((Check(LABEL, "=", (), said=said),), ABSENT)
-    return Linked((Check(LABEL, "=", (), said=said),), ABSENT) if named and not measured else None
+    real = stands_for("labs", said) or (named and not measured)
+    return Linked((Check(LABEL, "=", (), said=said),), ABSENT) if real else None
 
 
 def _items(lexicon: Lexicon, checks: list[Check]) -> list[LabItem]:
@@ -95,8 +94,7 @@ def _in_stored_unit(lexicon: Lexicon, check: Check, items: list[LabItem]) -> Che
 def _directed(lexicon: Lexicon, flag: Check, subject: list[Check]) -> list[Check]:
     """The tables flag a result as abnormal but not as high or low, so compare it with the typical unflagged one."""
     query = sql.row_filter(Row(tuple(subject)))
-    text = f"SELECT median(valuenum) FROM lab WHERE flag IS NULL AND {query.text} GROUP BY label"
-    typical = lexicon.db.execute(text, query.parameters).fetchall()
+    typical = query.within("SELECT median(valuenum) FROM lab WHERE flag IS NULL AND {} GROUP BY label").rows(lexicon.db)
     if flag.negated or len(typical) != 1 or typical[0][0] is None:
         raise Abstention(
             f"The tables do not say what is {flag.said} for this test. Give a threshold, or ask for abnormal."
