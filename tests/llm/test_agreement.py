@@ -95,5 +95,5 @@ def test_four_bit_weights_run_on_the_cpu(smol):
     paris, banana = model.score(["The capital of France is"], [" Paris", " banana"])[0]
     assert paris > banana + 3
     assert model.generate(["one, two, three, four,"], 1) == [" five"]
-    layer = next(module for module in model._network.modules() if isinstance(module, Linear4bit))
+    layer = next(module for module in model._runner._network.modules() if isinstance(module, Linear4bit))
     assert (layer.weight.quant_type, layer.weight.compress_statistics) == ("nf4", True)

@@ -96,6 +96,6 @@ def mimicsql_stamps(files):
 wildcard_constraints:
     task="ask|search",
     features="all|all_avg|rnd|rnd_avg",
-    layout="txt|xsep",
+    layout="txt|xsep|compact",
     part="scored|tuning",
     bm25="bm25|bm25-lucene",

@@ -50,7 +50,7 @@ properties:
         method: { if: *list, then: { items: &method { enum: [llm, bm25, dense, seq2seq, monobert, monot5, treqs, plan] }, minItems: 1 }, else: *method }
         model: { if: *list, then: { items: &model { $ref: "#/$defs/text" }, minItems: 1 }, else: *model }
         features: { if: *list, then: { items: &features { enum: [all, all_avg, rnd, rnd_avg] }, minItems: 1 }, else: *features }
-        layout: { if: *list, then: { items: &layout { enum: [txt, xsep, sgen] }, minItems: 1 }, else: *layout }
+        layout: { if: *list, then: { items: &layout { enum: [txt, xsep, sgen, compact] }, minItems: 1 }, else: *layout }
         instruction: { if: *list, then: { items: &instruction { type: string, pattern: "^\\w+$" }, minItems: 1 }, else: *instruction }
         demos: { if: *list, then: { items: &demos { enum: [none, query, patient, random] }, minItems: 1 }, else: *demos }
         shots: { if: *list, then: { items: &shots { type: integer, minimum: 0, maximum: 32 }, minItems: 1 }, else: *shots }

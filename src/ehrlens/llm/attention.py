@@ -3,6 +3,7 @@
 Each token that has been read owns a slot in the pool. Sequences with a common prefix list the same slots for it.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from ehrlens.llm.work import shared_length
 # Tokens attend in blocks. Each is a few kernel calls, worth as much as a certain number of masked-out scores.
 CPU_BLOCK_ROWS, CPU_BLOCK_COST = 128, 4096
 GPU_BLOCK_ROWS, GPU_BLOCK_COST = 2048, 1 << 20
+FINE_SCORES, SAFE_SCORES = 32, 100  # In bfloat16, scores beyond the first are coarse; powers of 128 overflow.
 
 
 @dataclass
@@ -50,22 +52,29 @@ def cut(spans: list[Span], size: int) -> list[list[Span]]:
 
 
 class Pool:
-    """Each layer's keys and values, as [slot, head, dimension]."""
+    """Each layer's keys and values, as [head, slot, dimension]."""
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.scratch = torch.empty(0, dtype=torch.bfloat16)  # Reused: fresh pages cost as much as the arithmetic.
         self._layers: dict[int, list[torch.Tensor]] = {}
+        self._first_keys: dict[int, torch.Tensor] = {}
 
-    def write(self, layer: int, slots: torch.Tensor, *states: torch.Tensor) -> list[torch.Tensor]:
-        stores = self._layers.setdefault(layer, [state[:0] for state in states])
+    def write(self, layer: int, slots: torch.Tensor | slice, *states: torch.Tensor) -> list[torch.Tensor]:
+        stores = self._layers.setdefault(layer, [state[:, :0] for state in states])
         for index, state in enumerate(states):
-            if len(stores[index]) < self.size:
-                grown = state.new_empty(self.size, *state.shape[1:])
-                grown[: len(stores[index])] = stores[index]
+            if (held := stores[index].shape[1]) < self.size:
+                grown = state.new_empty(len(state), self.size, state.shape[2])
+                grown[:, :held] = stores[index]
                 stores[index] = grown
-            stores[index].index_copy_(0, slots, state)
+            stores[index][:, slots] = state
         return stores
+
+    def centred(self, layer: int, keys: torch.Tensor, scale: float) -> torch.Tensor:
+        """Softmax ignores a shift of all keys. The first key tends to draw the most weight, so taking it off puts
+        the scores that matter near 0, where bfloat16 is finest and their powers need no guard against overflow."""
+        if layer not in self._first_keys:
+            self._first_keys[layer] = keys[:, :1].to(torch.float32, copy=True)
+        return (keys - self._first_keys[layer]).mul_(scale).to(keys.dtype)
 
 
 class Block:
@@ -94,7 +103,10 @@ class Block:
         self.rows = slice(self.rows.start, self.rows.stop + len(span.tokens))
 
     def slots_and_mask(self, window: int | None, like: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The slots to attend to and the additive mask, made once for all layers with this sliding window."""
+        """The slots to attend to, and an additive mask for the last of them. Every token sees those before.
+
+        They are made once for all layers with this sliding window.
+        """
         if window not in self._prepared:
             visible = []
             for span, columns in zip(self.spans, self._columns, strict=True):
@@ -102,7 +114,9 @@ class Block:
                 place[columns] = np.arange(len(columns))
                 own = np.arange(span.start, len(columns), dtype=np.int32)[:, None]
                 visible.append((place <= own) & (place > own - window) if window else place <= own)
-            hidden = torch.from_numpy(~np.concatenate(visible)).to(like.device)
+            seen = np.concatenate(visible)
+            seen_by_all = int(np.argmin(np.append(seen.all(0), False)))
+            hidden = torch.from_numpy(~seen[:, seen_by_all:]).to(like.device)
             slots = torch.from_numpy(np.concatenate(self._slots)).to(like.device)
             self._prepared[window] = slots, like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
         return self._prepared[window]
@@ -113,7 +127,9 @@ class Packing:
 
     def __init__(self, spans: list[Span], pool: Pool, last_layer: int, device: torch.device) -> None:
         self.pool, self.last_layer = pool, last_layer
-        self.slots = torch.from_numpy(np.concatenate([span.slots[span.start :] for span in spans])).to(device)
+        slots = np.concatenate([span.slots[span.start :] for span in spans])
+        in_a_row = (np.diff(slots) == 1).all()  # then they are written as one block
+        self.slots = slice(int(slots[0]), int(slots[-1]) + 1) if in_a_row else torch.from_numpy(slots).to(device)
         rows, cost = (CPU_BLOCK_ROWS, CPU_BLOCK_COST) if device.type == "cpu" else (GPU_BLOCK_ROWS, GPU_BLOCK_COST)
         self.blocks: list[Block] = []
         for run in cut(spans, rows):
@@ -138,35 +154,47 @@ def packed_attention(
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
     """An attention function for transformers. States come as [1, head, token, dimension]."""
-    stores = packing.pool.write(module.layer_idx, packing.slots, key[0].transpose(0, 1), value[0].transpose(0, 1))
+    key, by_products = key[0], query.device.type == "cpu" and query.dtype == torch.bfloat16
+    if by_products:
+        key, scaling = packing.pool.centred(module.layer_idx, key, scaling / math.log(2)), math.log(2)
+    stores = packing.pool.write(module.layer_idx, packing.slots, key, value[0])
     output = query.new_zeros(1, query.shape[2], query.shape[1], value.shape[3])
+    # As [key head, query head within it, token, dimension], so that keys and values are never repeated.
+    queries, outputs = (states.unflatten(0, (len(key), -1)) for states in (query[0], output[0].transpose(0, 1)))
     for block in packing.blocks:
         if module.layer_idx == packing.last_layer and not any(span.outputs for span in block.spans):
             continue  # No later layer reads these tokens' outputs.
         slots, mask = block.slots_and_mask(sliding_window, query)
-        keys, values = (store.index_select(0, slots).transpose(0, 1) for store in stores)
-        queries = query[0, :, block.rows].unflatten(0, (len(keys), -1))
-        if query.device.type == "cpu" and query.dtype == torch.bfloat16:
-            attended = _attend_by_products(queries, keys, values, mask, scaling, packing.pool)
-        else:
-            keys, values = (states[:, None].expand(-1, queries.shape[1], -1, -1) for states in (keys, values))
-            attended = torch.nn.functional.scaled_dot_product_attention(queries, keys, values, mask, scale=scaling)
-        output[0, block.rows] = attended.flatten(0, 1).transpose(0, 1)
+        keys, values = (store.index_select(1, slots) for store in stores)
+        own, out = queries[:, :, block.rows], outputs[:, :, block.rows]
+        if not (by_products and _attend_by_products(own, keys, values, mask, out)):
+            keys, values = (states[:, None].expand(-1, own.shape[1], -1, -1) for states in (keys, values))
+            mask = torch.nn.functional.pad(mask, (len(slots) - mask.shape[1], 0))
+            out.copy_(torch.nn.functional.scaled_dot_product_attention(own, keys, values, mask, scale=scaling))
     return output, None
 
 
 def _attend_by_products(
-    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, scaling: float, pool: Pool
-) -> torch.Tensor:
+    queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor, out: torch.Tensor
+) -> bool:
     """Attention as two matrix products, which use a CPU's bfloat16 instructions where the fused kernel may not.
 
-    Queries come as [key head, query head within it, token, dimension], so keys and values are never repeated.
+    With centred keys, softmax is one pass of powers of 2, normalised after the second product. Scores far from 0
+    are computed again, shifted by what the first try found. The result is False if even that overflowed.
     """
+    heads, group, rows, _ = queries.shape
     stacked = queries.flatten(1, 2)
-    scores = pool.scratch.resize_(*queries.shape[:3], mask.shape[1])
-    # Softmax ignores a shift. The first key tends to draw the most weight, so taking its score off before the
-    # products are rounded puts the scores that matter near 0, where bfloat16 is finest.
-    shift = torch.bmm(stacked, keys[:, :1].mT).mul_(scaling)
-    torch.sub(mask, shift.view(*queries.shape[:3], 1), out=scores)
-    scores = scores.flatten(1, 2).baddbmm_(stacked, keys.mT, alpha=scaling)
-    return torch.bmm(torch.softmax(scores, -1, out=scores), values).unflatten(1, queries.shape[1:3])
+
+    def powers(scores: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        scores.view(heads * group, rows, -1)[..., keys.shape[1] - mask.shape[1] :].add_(mask)
+        return scores.exp2_(), scores.sum(-1, keepdim=True)
+
+    weights, totals = powers(torch.bmm(stacked, keys.mT))
+    shifts = totals.log2()
+    farthest = shifts.abs().max().item()
+    if not farthest < SAFE_SCORES:
+        return False
+    if farthest > FINE_SCORES:
+        weights, totals = powers(weights.copy_(shifts.neg_()).baddbmm_(stacked, keys.mT))
+    torch.div(torch.bmm(weights, values).view(out.shape), totals.view(heads, group, rows, 1), out=out)
+    return True

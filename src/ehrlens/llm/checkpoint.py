@@ -9,7 +9,9 @@ from typing import Any
 import torch
 
 from ehrlens.errors import InputError
+from ehrlens.llm.kernels import can_prepack, keep_freed_memory, speed_up
 from ehrlens.llm.loading import hub_errors, import_bitsandbytes
+from ehrlens.llm.packed import can_pack
 
 UNSTATED_CONTEXT = 2048
 
@@ -22,13 +24,16 @@ class Checkpoint:
         device: torch.device,
         dtype: torch.dtype,
         four_bit: bool,
+        int8: bool,
         adapter: Path | None,
     ):
         import transformers
 
-        if four_bit and importlib.util.find_spec("bitsandbytes") is None:
-            raise InputError("4-bit loading needs bitsandbytes. Install it with `pip install bitsandbytes`.")
-        self.name, self.device, self.dtype, self.four_bit = name, device, dtype, four_bit
+        if four_bit and int8:
+            raise InputError("Choose one of four_bit and int8.")
+        if (four_bit or (int8 and device.type != "cpu")) and importlib.util.find_spec("bitsandbytes") is None:
+            raise InputError("Quantised loading needs bitsandbytes. Install it with `pip install bitsandbytes`.")
+        self.name, self.device, self.dtype, self.four_bit, self.int8 = name, device, dtype, four_bit, int8
         if adapter and not (adapter / "adapter_model.safetensors").is_file():
             raise InputError(f"Cannot load the adapter {adapter}: it has no adapter_model.safetensors.")
         self.adapter, self._commit = adapter, None
@@ -42,6 +47,13 @@ class Checkpoint:
         self.tokenizer = self._read(transformers.AutoTokenizer)
         if len(self.tokenizer) <= len(self.tokenizer.added_tokens_decoder) + 1:
             raise InputError(f"Cannot load the model {name!r}: it has no tokenizer files.")
+        # Other architectures may read a linear layer's weights directly.
+        plain = can_pack(self.config) or self.config.model_type in ("t5", "bart")
+        self._prepacks = plain and can_prepack(device, dtype)
+        if int8 and device.type == "cpu" and not (self._prepacks and torch.cpu._is_vnni_supported()):
+            raise InputError(
+                "On a CPU, int8 needs VNNI instructions, float32 or bfloat16, and T5, BART or a packed model."
+            )
 
     @property
     def context(self) -> int | None:
@@ -59,19 +71,24 @@ class Checkpoint:
             "dtype": str(self.dtype),
             "four_bit": self.four_bit,
         }
+        base |= {"int8": self.device.type} if self.int8 else {}
         return base | ({"adapter": _contents(self.adapter)} if self.adapter else {})
 
     def load_network(self) -> Any:
         """Ready for inference. An adapter stays beside the weights: merged into quantised ones, it would be lost."""
-        network = self.load_weights(self.dtype, self.four_bit)
+        network = self.load_weights(self.dtype, self.four_bit, self.int8 and self.device.type != "cpu")
         if self.adapter:
             from peft import PeftModel
 
             network = PeftModel.from_pretrained(network, self.adapter).get_base_model()
         _project_in_float32(network.get_output_embeddings())
-        return network.eval().requires_grad_(False)
+        network.eval().requires_grad_(False)
+        if self._prepacks:
+            speed_up(network, network.get_output_embeddings(), self.int8)
+        keep_freed_memory()
+        return network
 
-    def load_weights(self, dtype: torch.dtype, four_bit: bool) -> Any:
+    def load_weights(self, dtype: torch.dtype, four_bit: bool, eight_bit: bool = False) -> Any:
         import transformers
 
         import_bitsandbytes()
@@ -83,6 +100,8 @@ class Checkpoint:
                 bnb_4bit_use_double_quant=True,
                 bnb_4bit_compute_dtype=torch.bfloat16,
             )
+        elif eight_bit:
+            options["quantization_config"] = transformers.BitsAndBytesConfig(load_in_8bit=True)
         seq2seq = self.config.is_encoder_decoder
         network, report = self._read(
             transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM,

@@ -12,13 +12,14 @@ from tqdm import tqdm
 from ehrlens.errors import InputError
 from ehrlens.llm.checkpoint import UNSTATED_CONTEXT, Checkpoint
 from ehrlens.llm.loading import pick_device, pick_dtype
+from ehrlens.llm.memory import affordable_tokens, halving, out_of_memory
 from ehrlens.llm.packed import PackedRunner, can_pack
 from ehrlens.llm.padded import CausalRunner, Seq2SeqRunner
 from ehrlens.llm.prompts import Prompter
+from ehrlens.llm.server import Endpoint, ServerRunner
 from ehrlens.llm.shards import Shards, digest
 from ehrlens.llm.work import Runner, Scoring, Writing
 
-TOKEN_BUDGET = 8192
 PROMPTS_TOKENISED_AT_ONCE = 64
 
 
@@ -28,30 +29,43 @@ def load(
     *,
     device: str = "auto",
     four_bit: bool = False,
+    int8: bool = False,
     revision: str | None = None,
     adapter: str | Path | None = None,
     template: str | None = None,
     context: int | None = None,
     cache: str | Path | None = None,
     token_budget: int | None = None,
+    server: str | dict[str, Any] | None = None,
 ) -> "Model":
     """Open a causal or encoder-decoder model by hub name or folder. Its weights load when first needed."""
     for option, value in {"context": context, "token_budget": token_budget}.items():
         if value is not None:
             _require_positive(option, value)
-    place = pick_device(device)
+    endpoint = None if server is None else Endpoint(**({"url": server} if isinstance(server, str) else server))
+    if endpoint and (four_bit or int8 or adapter):
+        raise InputError("A server loads its own weights, so four_bit, int8 and adapter do not go with it.")
+    place = pick_device("cpu" if endpoint else device)
     checkpoint = Checkpoint(
-        str(name), revision, place, pick_dtype(dtype, place), four_bit, Path(adapter) if adapter else None
+        str(name), revision, place, pick_dtype(dtype, place), four_bit, int8, Path(adapter) if adapter else None
     )
+    if endpoint and checkpoint.config.is_encoder_decoder:
+        raise InputError(f"{str(name)!r} is an encoder-decoder model, which cannot run on a server.")
     limit = min(filter(None, [context, checkpoint.context]), default=UNSTATED_CONTEXT)
-    return Model(checkpoint, template, limit, None if cache is None else Path(cache), token_budget or TOKEN_BUDGET)
+    return Model(checkpoint, template, limit, None if cache is None else Path(cache), token_budget, endpoint)
 
 
 class Model:
     """A language model. With `chat=True`, each prompt is a user's message: plain text, put in the template."""
 
     def __init__(
-        self, checkpoint: Checkpoint, template: str | None, context: int, cache: Path | None, token_budget: int
+        self,
+        checkpoint: Checkpoint,
+        template: str | None,
+        context: int,
+        cache: Path | None,
+        token_budget: int | None,
+        endpoint: Endpoint | None,
     ) -> None:
         self.context = context
         self.is_encoder_decoder: bool = checkpoint.config.is_encoder_decoder
@@ -59,6 +73,7 @@ class Model:
         self.prompter = Prompter(checkpoint.tokenizer, template)
         self._cache = cache
         self._token_budget = token_budget
+        self._endpoint = endpoint
 
     def count_tokens(self, text: str) -> int:
         return len(self.prompter.plain(text))
@@ -97,30 +112,51 @@ class Model:
         tokenizer = self.checkpoint.tokenizer
 
         def limit(tokens: list[int]) -> int:
-            # The last token written is never read, so it needs no place in the context.
-            return min(max_new_tokens, self.context if self.is_encoder_decoder else self.context + 1 - len(tokens))
+            # The last token written is never read, so it needs no place in the context. Servers keep one for it.
+            room = max(1, self.context + (not self._endpoint) - len(tokens))
+            return min(max_new_tokens, self.context if self.is_encoder_decoder else room)
 
         def compute(pending: list[str]) -> Iterator[dict[bytes, str]]:
             work = (Writing(keys[prompt][0], tokens, limit(tokens)) for prompt, tokens in self._tokenise(pending, chat))
-            ends = self._network.generation_config.eos_token_id
-            ends = tokenizer.eos_token_id if ends is None else ends
-            for written in self._runner.generate(work, set(ends) if isinstance(ends, list) else {ends} - {None}):
-                yield {key: tokenizer.decode(tokens, skip_special_tokens=True) for key, tokens in written.items()}
+            for written in self._runner.generate(work):
+                yield {
+                    key: text if isinstance(text, str) else tokenizer.decode(text, skip_special_tokens=True)
+                    for key, text in written.items()
+                }
 
         settings = {"task": "generate", "max_new_tokens": max_new_tokens, "context": self.context}
         results = self._results(settings, chat, keys, compute)
         return [results[keys[prompt][0]] for prompt in prompts]
 
     @cached_property
-    def _network(self) -> Any:
-        return self.checkpoint.load_network()
-
-    @cached_property
     def _runner(self) -> Runner:
+        if self._endpoint:
+            return ServerRunner(self._endpoint, self.checkpoint.name)
+        try:
+            network = self.checkpoint.load_network()
+        except (RuntimeError, MemoryError) as error:
+            if not out_of_memory(error):
+                raise
+            raise InputError(
+                f"{self.checkpoint.name!r} does not fit in the memory of {self.checkpoint.device}. Set four_bit, or "
+                "choose a smaller model."
+            ) from error
+        budget = self._token_budget or affordable_tokens(network)
+        stated = network.generation_config.eos_token_id
+        stated = self.checkpoint.tokenizer.eos_token_id if stated is None else stated
+        ends = set(stated) if isinstance(stated, list) else {stated} - {None}
         if self.is_encoder_decoder:
-            return Seq2SeqRunner(self._network, self._token_budget, self.prompter.start_tokens)
-        kind = PackedRunner if can_pack(self.checkpoint.config) else CausalRunner
-        return kind(self._network, self._token_budget)
+            return Seq2SeqRunner(network, budget, ends, self.prompter.start_tokens)
+        return (PackedRunner if can_pack(self.checkpoint.config) else CausalRunner)(network, budget, ends)
+
+    @property
+    def _identity(self) -> dict[str, Any]:
+        if not self._endpoint:
+            return self.checkpoint.identity
+        return {
+            "revision": self.checkpoint.identity["revision"],
+            "served": self._endpoint.model or self.checkpoint.name,
+        }
 
     def _results(
         self,
@@ -134,14 +170,17 @@ class Model:
         shards, results = None, {}
         if self._cache is not None:
             frame = digest(self.prompter.frame).hex() if chat else None
-            shards = Shards(self._cache, {**self.checkpoint.identity, **settings, "template": frame})
+            shards = Shards(self._cache, {**self._identity, **settings, "template": frame})
             results = shards.find(wanted)
-        pending = [prompt for prompt, own in keys.items() if not all(key in results for key in own)]
-        if not pending:
+        if len(results) == len(wanted):
             return results
+
+        def pending() -> list[str]:
+            return [prompt for prompt, own in keys.items() if not all(key in results for key in own)]
+
         try:
             with tqdm(desc=settings["task"], total=len(wanted), initial=len(results), mininterval=1, delay=2) as bar:
-                for computed in compute(pending):
+                for computed in halving(self._runner, lambda: compute(pending())):
                     fresh = {key: value for key, value in computed.items() if key not in results}
                     results.update(fresh)
                     bar.update(len(fresh))

@@ -1,6 +1,7 @@
 """The fast runner: a shared prefix is read once, and what follows it is packed into one row with no padding."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,9 +18,10 @@ PACKABLE = {
     *("llama", "mistral", "mixtral", "qwen2", "qwen3", "gemma", "gemma3_text"),
     *("gpt2", "gpt_neox", "granite", "olmo2", "phi", "phi3", "smollm3"),
 }
-PASS_TOKENS = 1024
+CPU_PASS_TOKENS, GPU_PASS_TOKENS = 1024, 4096
+SCORING_TOKENS = 8192  # Holding more helps only decoding, and a killed job would lose more.
 MAX_SEQUENCES = 256
-DRAFT_TOKENS = 64  # In one pass, over all sequences. Beyond this a pass is no longer bound by reading the weights.
+DRAFT_TOKENS = 48  # In one pass, over all sequences. Beyond this a pass is no longer bound by reading the weights.
 
 
 def can_pack(config: Any) -> bool:
@@ -28,16 +30,18 @@ def can_pack(config: Any) -> bool:
 
 
 class PackedRunner:
-    def __init__(self, network: Any, token_budget: int) -> None:
+    def __init__(self, network: Any, token_budget: int, ends: set[int]) -> None:
         from transformers import AttentionInterface
 
         AttentionInterface.register("ehrlens_packed", packed_attention)
         network.set_attn_implementation("ehrlens_packed")
-        self._network, self._budget = network, token_budget
+        self._network, self.budget, self._ends = network, token_budget, ends
+        self._last_layer = network.config.num_hidden_layers - 1
+        self._last_mlp = next(m for name, m in network.named_modules() if name.endswith(f".{self._last_layer}.mlp"))
 
     @torch.inference_mode()
     def score(self, work: Iterable[Scoring]) -> Iterator[dict[bytes, float]]:
-        pool = Pool(self._budget)
+        pool = Pool(min(self.budget, SCORING_TOKENS))
         for batch in _batches(work, pool, lambda scoring: (scoring.choice_length, 0)):
             rows = (
                 row for logits in self._read([span for _, span, _ in batch], pool) for row in logits.log_softmax(-1)
@@ -50,32 +54,49 @@ class PackedRunner:
             yield dict(zip(scores, torch.stack(list(scores.values())).tolist(), strict=True))
 
     @torch.inference_mode()
-    def generate(self, work: Iterable[Writing], ends: set[int]) -> Iterator[dict[bytes, list[int]]]:
-        pool = Pool(self._budget)
+    def generate(self, work: Iterable[Writing]) -> Iterator[dict[bytes, list[int]]]:
+        pool = Pool(self.budget)
         for batch in _batches(work, pool, lambda writing: (1, writing.limit - 1)):
             going = [_Answer(*placed) for placed in batch]
             while going:
                 passes = self._read([answer.span for answer in going], pool)
                 best = iter([token for logits in passes for token in logits.argmax(-1).tolist()])
                 for answer in going:
-                    answer.advance([next(best) for _ in range(answer.span.outputs)], ends, DRAFT_TOKENS // len(going))
+                    own = [next(best) for _ in range(answer.span.outputs)]
+                    answer.advance(own, self._ends, DRAFT_TOKENS // len(going))
                 yield {answer.key: answer.written for answer in going if answer.finished}
                 going = [answer for answer in going if not answer.finished]
 
     def _read(self, spans: list[Span], pool: Pool) -> Iterator[torch.Tensor]:
         """Run the spans through the network, yielding each pass's logits for the tokens that need them."""
         device = self._network.device
-        for run in cut(spans, min(PASS_TOKENS, self._budget)):
+        for run in cut(spans, min(CPU_PASS_TOKENS if device.type == "cpu" else GPU_PASS_TOKENS, self.budget)):
             stops = np.cumsum([len(span.tokens) for span in run])
             outputs = [np.arange(stop - span.outputs, stop) for span, stop in zip(run, stops, strict=True)]
             positions = [np.arange(span.start, len(span.slots)) for span in run]
-            yield self._network(
-                input_ids=torch.tensor([[token for span in run for token in span.tokens]], device=device),
-                position_ids=torch.from_numpy(np.concatenate(positions)).to(device)[None],
-                logits_to_keep=torch.from_numpy(np.concatenate(outputs)).to(device),
-                use_cache=False,
-                packing=Packing(run, pool, self._network.config.num_hidden_layers - 1, device),
-            ).logits[0]
+            kept = torch.from_numpy(np.concatenate(outputs)).to(device)
+            rows = kept if len(kept) else kept.new_zeros(1)  # not every kernel takes an empty input
+            with _only_rows(self._last_mlp, rows, int(stops[-1])):
+                logits = self._network(
+                    input_ids=torch.tensor([[token for span in run for token in span.tokens]], device=device),
+                    position_ids=torch.from_numpy(np.concatenate(positions)).to(device)[None],
+                    logits_to_keep=rows,
+                    use_cache=False,
+                    packing=Packing(run, pool, self._last_layer, device),
+                ).logits[0]
+            yield logits[: len(kept)]
+
+
+@contextmanager
+def _only_rows(module: torch.nn.Module, rows: torch.Tensor, length: int) -> Iterator[None]:
+    """Run a module on these tokens alone. The others get zeros."""
+    with (
+        module.register_forward_pre_hook(lambda _, inputs: (inputs[0][:, rows],)),
+        module.register_forward_hook(
+            lambda _, __, output: output.new_zeros(1, length, output.shape[-1]).index_copy_(1, rows, output)
+        ),
+    ):
+        yield
 
 
 class _Answer:

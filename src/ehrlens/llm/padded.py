@@ -15,11 +15,11 @@ MAX_ROWS = 64
 class CausalRunner:
     """Any causal model, whatever its attention or state."""
 
-    def __init__(self, network: Any, token_budget: int) -> None:
+    def __init__(self, network: Any, token_budget: int, ends: set[int]) -> None:
         from transformers import DynamicCache, GenerationConfig
 
-        self._network = network
-        self._budget = 0 if positions_depend_on_length(network.config) else token_budget
+        self._network, self._ends = network, ends
+        self.budget = 0 if positions_depend_on_length(network.config) else token_budget
         # `generate` fills unset options from the model's own, which may sample or penalise.
         network.generation_config = GenerationConfig(eos_token_id=network.generation_config.eos_token_id)
         # Left padding shifts positions and runs through a recurrent state.
@@ -28,7 +28,7 @@ class CausalRunner:
 
     @torch.inference_mode()
     def score(self, work: Iterable[Scoring]) -> Iterator[dict[bytes, float]]:
-        for batch in _batches(work, self._budget, lambda scoring: len(scoring.tokens)):
+        for batch in _batches(work, self.budget, lambda scoring: len(scoring.tokens)):
             yield self._score_batch(batch)
 
     def _score_batch(self, batch: list[Scoring]) -> dict[bytes, float]:
@@ -47,13 +47,14 @@ class CausalRunner:
         }
 
     @torch.inference_mode()
-    def generate(self, work: Iterable[Writing], ends: set[int]) -> Iterator[dict[bytes, list[int]]]:
-        for batch in _batches(work, self._budget, lambda writing: len(writing.tokens) + writing.limit):
+    def generate(self, work: Iterable[Writing]) -> Iterator[dict[bytes, list[int]]]:
+        for batch in _batches(work, self.budget, lambda writing: len(writing.tokens) + writing.limit):
             groups: dict[tuple[int, int], list[Writing]] = {}
             for writing in batch:
                 groups.setdefault((writing.limit, 0 if self._pads_left else len(writing.tokens)), []).append(writing)
             for (limit, _), group in groups.items():
                 tokens, mask = _pad([writing.tokens for writing in group], self._network.device, "left")
+                ends = self._ends
                 rows = self._network.generate(
                     tokens, attention_mask=mask, max_new_tokens=limit, eos_token_id=sorted(ends) or None, pad_token_id=0
                 )[:, tokens.shape[1] :].tolist()
@@ -63,14 +64,14 @@ class CausalRunner:
 class Seq2SeqRunner:
     """Encoder-decoder models. The encoder sees both ways, so a common prefix saves nothing."""
 
-    def __init__(self, network: Any, token_budget: int, start_tokens: list[int]) -> None:
-        self._network, self._budget = network, token_budget
+    def __init__(self, network: Any, token_budget: int, ends: set[int], start_tokens: list[int]) -> None:
+        self._network, self.budget, self._ends = network, token_budget, ends
         self._start = network.generation_config.decoder_start_token_id
         self._before_choice = [self._start, *start_tokens]  # BART's targets open with <s>.
 
     @torch.inference_mode()
     def score(self, work: Iterable[Scoring]) -> Iterator[dict[bytes, float]]:
-        for batch in _batches(work, self._budget, lambda scoring: len(scoring.tokens)):
+        for batch in _batches(work, self.budget, lambda scoring: len(scoring.tokens)):
             inputs = self._encode([scoring.tokens for scoring in batch])
             # Every prompt has the same choices, and those that differ only in their last token share a pass.
             passes: dict[tuple[int, ...], list[int]] = {}
@@ -88,8 +89,8 @@ class Seq2SeqRunner:
             yield dict(zip(keys, scores.flatten().tolist(), strict=True))
 
     @torch.inference_mode()
-    def generate(self, work: Iterable[Writing], ends: set[int]) -> Iterator[dict[bytes, list[int]]]:
-        for batch in _batches(work, self._budget, lambda writing: len(writing.tokens) + writing.limit):
+    def generate(self, work: Iterable[Writing]) -> Iterator[dict[bytes, list[int]]]:
+        for batch in _batches(work, self.budget, lambda writing: len(writing.tokens) + writing.limit):
             inputs = self._encode([writing.tokens for writing in batch])
             written: dict[bytes, list[int]] = {writing.key: [] for writing in batch}
             last, cache = torch.full((len(batch),), self._start, device=self._network.device), None
@@ -98,7 +99,7 @@ class Seq2SeqRunner:
                 last, cache = output.logits[:, -1].argmax(-1), output.cache
                 going = []
                 for row, (writing, token) in enumerate(zip(batch, last.tolist(), strict=True)):
-                    if token not in ends:
+                    if token not in self._ends:
                         written[writing.key].append(token)
                         if len(written[writing.key]) < writing.limit:
                             going.append(row)

@@ -1,6 +1,6 @@
 """What a model hands to a runner, and what comes back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -34,9 +34,11 @@ class Writing:
 class Runner(Protocol):
     """Runs one family of architectures. It takes work lazily and yields results by key as they finish."""
 
+    budget: int  # the tokens that it holds in memory at once
+
     def score(self, work: Iterable[Scoring]) -> Iterator[dict[bytes, float]]: ...
 
-    def generate(self, work: Iterable[Writing], ends: set[int]) -> Iterator[dict[bytes, list[int]]]: ...
+    def generate(self, work: Iterable[Writing]) -> Iterator[Mapping[bytes, list[int] | str]]: ...
 
 
 def positions_depend_on_length(config: Any) -> bool:

@@ -1,7 +1,8 @@
 """Write a record as text."""
 
 import html
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 import pandas as pd
@@ -26,6 +27,18 @@ _BRIEF = {
         for c in _SHOWN[table]
     }
     for table in _OPENINGS
+}
+
+# In `compact`, rows that agree on these columns stand under one heading: first the outer, then the inner.
+_HEADINGS = {
+    "prescriptions": [("icustay_id", "starttime"), ("drug_type", "route")],
+    "lab": [("charttime",), ("fluid", "category")],
+}
+_CELLS = {
+    "diagnoses": ("long_title", "icd_code", "short_title"),
+    "procedures": ("long_title", "icd_code", "short_title"),
+    "prescriptions": ("drug", "formulary_drug_cd", "drug_dose", "endtime"),
+    "lab": ("label", "itemid", "value_unit", "flag"),
 }
 
 
@@ -58,13 +71,16 @@ def _html_row(tag: str, cells: list[str]) -> str:
     return "<tr>" + "".join(f"<{tag}>{html.escape(cell, quote=False)}</{tag}>" for cell in cells) + "</tr>"
 
 
+def _rows(table: str, features: Iterable[Feature]) -> list[dict[str, str]]:
+    rows = [facts | reading for _, facts, readings in features for reading in readings or [{}]]
+    return [{name: value for row in rows for name, value in row.items()}] if table == "demographic" else rows
+
+
 def xsep(record: Record) -> str:
     """An HTML table for each table, with a line for each row."""
     lines = []
     for table, features in groupby(record, lambda f: f.table):
-        rows = [facts | reading for _, facts, readings in features for reading in readings or [{}]]
-        if table == "demographic":
-            rows = [{name: value for row in rows for name, value in row.items()}]
+        rows = _rows(table, features)
         columns = [column for column in _SHOWN[table] if any(column.name in row for row in rows)]
         lines += ["<table>", _html_row("th", [column.label for column in columns])]
         lines += [_html_row("td", [row.get(column.name, "") for column in columns]) for row in rows]
@@ -72,7 +88,41 @@ def xsep(record: Record) -> str:
     return "\n".join(lines)
 
 
-LAYOUTS: dict[str, Callable[[Record], str]] = {"txt": txt, "xsep": xsep}
+def _cell(value: str) -> str:
+    """A value that could pass for two cells, two lines or a heading is put in quotes."""
+    return json.dumps(value, ensure_ascii=False) if "|" in value or "\n" in value or value[:1] in '#"' else value
+
+
+def _grouped(table: str, rows: list[dict[str, str]], cells: list[str], level: int = 0) -> Iterator[str]:
+    if level == len(_HEADINGS.get(table, [])):
+        for row in rows:
+            yield "|".join(_cell(row[name]) if name in row else "" for name in cells).rstrip("|") or "|"
+        return
+    names, groups = _HEADINGS[table][level], dict[tuple[str, ...], list[dict[str, str]]]()
+    for row in rows:
+        heading = tuple(f"{_BRIEF[table][name]}: {_cell(row[name])}" for name in names if name in row)
+        groups.setdefault(heading, []).append(row)
+    for heading in sorted(groups):  # rows that have none of the values come first, under no heading
+        if heading:
+            yield f"{'#' * (level + 2)} {'|'.join(heading)}"
+        yield from _grouped(table, groups[heading], cells, level + 1)
+
+
+def compact(record: Record) -> str:
+    """A line for each row, under headings that name the columns and hold what the rows have in common."""
+    lines = []
+    for table, features in groupby(record, lambda f: f.table):
+        rows = _rows(table, features)
+        if table == "demographic":
+            lines += [f"{COLUMNS[f'demographic.{name}'].label}: {_cell(value)}" for name, value in rows[0].items()]
+        else:
+            cells = [name for name in _CELLS[table] if any(name in row for row in rows)]
+            lines.append(f"# {'|'.join(COLUMNS[f'{table}.{name}'].label for name in cells) or table}")
+            lines += _grouped(table, rows, cells)
+    return "\n".join(lines)
+
+
+LAYOUTS: dict[str, Callable[[Record], str]] = {"txt": txt, "xsep": xsep, "compact": compact}
 
 
 def lay_out(stored: pd.DataFrame, layout: str) -> pd.DataFrame:

@@ -1,0 +1,53 @@
+"""How many tokens to hold at once, and what to do when that was too many."""
+
+import gc
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import torch
+
+from ehrlens.errors import InputError
+from ehrlens.jobs import log
+from ehrlens.llm.packed import can_pack
+from ehrlens.llm.work import Runner
+
+Result = TypeVar("Result")
+USUAL_TOKENS, MOST_TOKENS, FEWEST_TOKENS = 8192, 65536, 32
+CPU_POOL_BYTES = 512 << 20
+
+
+def affordable_tokens(network: Any) -> int:
+    """For a packed model, the keys and values that fit in half of a GPU's free memory, or in `CPU_POOL_BYTES`."""
+    config = network.config
+    if not can_pack(config):
+        return USUAL_TOKENS
+    heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
+    width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    each = 2 * config.num_hidden_layers * heads * width * network.dtype.itemsize
+    spare = torch.cuda.mem_get_info(network.device)[0] // 2 if network.device.type == "cuda" else CPU_POOL_BYTES
+    return max(USUAL_TOKENS, min(MOST_TOKENS, spare // each))
+
+
+def out_of_memory(error: BaseException) -> bool:
+    said = str(error)  # on a CPU and on Apple's GPUs, PyTorch raises a plain RuntimeError
+    return (
+        isinstance(error, torch.OutOfMemoryError | MemoryError) or "allocate memory" in said or "out of memory" in said
+    )
+
+
+def halving(runner: Runner, remaining_work: Callable[[], Iterator[Result]]) -> Iterator[Result]:
+    """The work's results. When memory runs out, what remains is tried with half the runner's budget."""
+    while True:
+        try:
+            yield from remaining_work()
+            return
+        except (RuntimeError, MemoryError) as error:
+            if not out_of_memory(error):
+                raise
+        # Outside the handler, the failed pass's tensors are no longer held by its traceback.
+        if runner.budget <= FEWEST_TOKENS:
+            raise InputError("Even one prompt does not fit in memory. Lower the context, or set four_bit.")
+        runner.budget //= 2
+        log.warning("out of memory: going on with %d tokens at once", runner.budget)
+        gc.collect()
+        torch.cuda.empty_cache()
