@@ -44,6 +44,8 @@ engine:
   device: auto
   dtype: auto
   four_bit: false
+  int8: false
+  server: null # or { url: "http://127.0.0.1:8000/v1" }, to send the method llm's prompts to vLLM
   context: 4096
 models: {} # by model name: any of the engine's settings, and revision or template
 

@@ -24,7 +24,7 @@ experiments:
   # Features and layout.
   - { task: ask, method: llm, features: [all, all_avg, rnd, rnd_avg] }
   - { task: ask, method: llm, layout: xsep }
-  - { task: [ask, search], method: llm, layout: [txt, sgen] }
+  - { task: [ask, search], method: llm, layout: [txt, sgen, compact] }
   # The instruction.
   - { task: ask, method: llm, instruction: guided }
   # Demonstrations.
@@ -34,7 +34,7 @@ experiments:
   # Tuning, and the baselines.
   - { task: [ask, search], method: llm, tuned: true }
   - { task: ask, method: seq2seq, model: [google/flan-t5-small, facebook/bart-base], tuned: [false, true] }
-  - { task: search, method: [bm25, dense] }
+  - { task: search, method: [bm25, dense], layout: [txt, compact] }
   - { task: search, method: monobert, model: cross-encoder/ms-marco-MiniLM-L6-v2 }
   - { task: search, method: monot5, model: google/flan-t5-small }
   - { task: [ask, search], method: [treqs, plan] }

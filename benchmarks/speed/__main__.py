@@ -39,8 +39,10 @@ def contend(python: str, order: dict, folder: Path, device: torch.device) -> tup
     """A contender's results, and the peak memory in GB of its processes, or on a GPU of the whole device."""
     (folder / "order.json").write_text(json.dumps(order))
     command = [python, Path(__file__).with_name("contenders.py"), folder / "order.json", folder / "results.json"]
+    settings = VLLM_SETTINGS | os.environ
+    del settings["THP_MEM_ALLOC_ENABLE"]  # importing ehrlens set it, and the peers run as they come
     with (folder / "log").open("w") as log:
-        job, peak = psutil.Popen(command, env=VLLM_SETTINGS | os.environ, stdout=log, stderr=subprocess.STDOUT), 0
+        job, peak = psutil.Popen(command, env=settings, stdout=log, stderr=subprocess.STDOUT), 0
         while job.poll() is None:
             with suppress(psutil.Error):
                 if device.type == "cuda":
@@ -88,8 +90,8 @@ def main() -> None:
     add("--layers", type=int, default=32, help="of random-7b")
     add("--dtype", default="auto")
     add("--device", default="auto")
-    add("--records", type=int, default=3, help="long records. There are twice as many short ones")
-    add("--loop-prompts", type=int, default=3, help="of each workload. The loop takes as long for each prompt")
+    add("--records", type=int, default=2, help="long records. There are twice as many short ones")
+    add("--loop-prompts", type=int, default=2, help="of each workload. The loop takes as long for each prompt")
     add("--int8", action="store_true", help="time ehrlens in int8 too")
     add("--only", default="", help="the workloads whose name holds this")
     add("--seed", type=int, default=0)

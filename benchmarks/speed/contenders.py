@@ -95,7 +95,7 @@ def main(order_file: str, results_file: str) -> None:
     order = json.loads(Path(order_file).read_text())
     contender = {"ehrlens": Ehrlens, "loop": Loop, "vllm": Vllm}[order["kind"]](**order["options"])
     contender.score(order["warm_up"])
-    contender.generate(order["warm_up"][:1])
+    contender.generate(order["warm_up"])
     results = {}
     for name, (call, prompts) in order["workloads"].items():
         start = time.perf_counter()

@@ -30,7 +30,7 @@ def validate(config: dict[str, Any], schema_file: Path) -> None:
         if isinstance(parent, dict) and str(parent.get(key)).lower() in ("null", "none"):
             parent[key] = None
     if fault := best_match(validator.iter_errors(config)):
-        raise InputError(_explain(fault))
+        raise InputError(explain(fault))
 
 
 def check_needs(experiments: Iterable[Experiment], config: dict[str, Any]) -> None:
@@ -55,7 +55,7 @@ def _retyped(value: Any) -> Any:
     return _CONSTANTS.get(value.lower(), value)
 
 
-def _explain(error: ValidationError) -> str:
+def explain(error: ValidationError) -> str:
     path = [str(part) for part in error.absolute_path]
     if error.validator != "additionalProperties":
         return f"The setting {'.'.join(path)} is wrong: {error.message}."

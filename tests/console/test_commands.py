@@ -85,3 +85,10 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "ehrlens.cli" in loaded
     assert not {"torch", "duckdb", "pandas", "snakemake"} & set(loaded)
+
+
+def test_help_imports_no_torch():
+    command = [sys.executable, "-X", "importtime", "-c", "from ehrlens.cli import main; main()", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "search" in done.stdout
+    assert not {"torch", "pandas", "duckdb"} & {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}

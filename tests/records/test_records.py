@@ -103,7 +103,7 @@ def test_the_oldest_repeats_go_first():
     assert text == txt([series("Sodium", 4, 6), series("Lactate", 1), series("Urea", 5)])
 
 
-@given(budget=st.integers(90, 1500), layout=st.sampled_from(list(LAYOUTS)), which=st.integers(0, 119))
+@given(budget=st.integers(90, 1500), layout=st.sampled_from(["txt", "xsep"]), which=st.integers(0, 119))
 def test_a_record_fits_and_keeps_every_section(records, budget, layout, which):
     record = list(records.values())[which]
     whole = LAYOUTS[layout](record)

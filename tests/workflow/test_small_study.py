@@ -15,7 +15,7 @@ def test_the_small_study_has_every_method_and_every_value_of_every_setting():
     }
     expected = {
         "features": {"all", "all_avg", "rnd", "rnd_avg"},
-        "layout": {"txt", "xsep", "sgen"},
+        "layout": {"txt", "xsep", "sgen", "compact"},
         "instruction": {"plain", "guided"},
         "demos": {"none", "query", "patient", "random"},
         "shots": {0, 1, 2, 3},

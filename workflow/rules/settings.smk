@@ -50,10 +50,13 @@ def demo_settings(wildcards):
 
 
 def base_model(wildcards):
-    """The arguments of `ehrlens.llm.load`. Only the method llm is quantised."""
+    """The arguments of `ehrlens.llm.load`. Only the method llm is quantised, and only untuned is it served."""
     experiment = experiment_of(wildcards)
-    engine = config["engine"] | ({} if experiment.method == "llm" else {"four_bit": False})
-    return {"name": model_source(experiment.model), **engine, **config["models"].get(experiment.model, {})}
+    engine = config["engine"] | ({} if experiment.method == "llm" else {"four_bit": False, "int8": False})
+    model = {"name": model_source(experiment.model), **engine, **config["models"].get(experiment.model, {})}
+    if experiment.method != "llm" or experiment.tuned:
+        return model | {"server": None}
+    return model | ({"four_bit": False, "int8": False} if model["server"] else {})
 
 
 def final_model(wildcards):

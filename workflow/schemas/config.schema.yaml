@@ -135,6 +135,18 @@ $defs:
       device: { $ref: "#/$defs/text" }
       dtype: { enum: [auto, float32, bfloat16, float16] }
       four_bit: { type: boolean }
+      int8: { type: boolean }
+      server:
+        type: [object, "null"]
+        additionalProperties: false
+        required: [url]
+        properties:
+          url: { $ref: "#/$defs/text" }
+          trusted_hosts: { type: array, items: { $ref: "#/$defs/text" } }
+          model: { $ref: "#/$defs/text" }
+          concurrency: { $ref: "#/$defs/count" }
+          timeout: { type: number, exclusiveMinimum: 0 }
+          retries: { type: integer, minimum: 0 }
       context: { $ref: "#/$defs/cap" }
       token_budget: { $ref: "#/$defs/cap" }
       revision: { $ref: "#/$defs/text" }

@@ -15,6 +15,7 @@ from ehrlens.llm.work import shared_length
 # Tokens attend in blocks. Each is a few kernel calls, worth as much as a certain number of masked-out scores.
 CPU_BLOCK_ROWS, CPU_BLOCK_COST = 128, 4096
 GPU_BLOCK_ROWS, GPU_BLOCK_COST = 2048, 1 << 20
+WIDTH_STEP = 32
 FINE_SCORES, SAFE_SCORES = 32, 100  # In bfloat16, scores beyond the first are coarse; powers of 128 overflow.
 
 
@@ -59,6 +60,11 @@ class Pool:
         self._layers: dict[int, list[torch.Tensor]] = {}
         self._first_keys: dict[int, torch.Tensor] = {}
 
+    def emptied(self, size: int) -> "Pool":
+        self._layers = {layer: stores for layer, stores in self._layers.items() if stores[0].shape[1] >= size}
+        self.size, self._first_keys = size, {}
+        return self
+
     def write(self, layer: int, slots: torch.Tensor | slice, *states: torch.Tensor) -> list[torch.Tensor]:
         stores = self._layers.setdefault(layer, [state[:, :0] for state in states])
         for index, state in enumerate(states):
@@ -66,7 +72,10 @@ class Pool:
                 grown = state.new_empty(len(state), self.size, state.shape[2])
                 grown[:, :held] = stores[index]
                 stores[index] = grown
-            stores[index][:, slots] = state
+            if isinstance(slots, slice):
+                stores[index][:, slots] = state
+            else:  # It copies element by element, so wider elements go faster.
+                stores[index].view(torch.int64).index_copy_(1, slots, state.contiguous().view(torch.int64))
         return stores
 
     def centred(self, layer: int, keys: torch.Tensor, scale: float) -> torch.Tensor:
@@ -114,10 +123,12 @@ class Block:
                 place[columns] = np.arange(len(columns))
                 own = np.arange(span.start, len(columns), dtype=np.int32)[:, None]
                 visible.append((place <= own) & (place > own - window) if window else place <= own)
-            seen = np.concatenate(visible)
+            # A CPU compiles a kernel for each new shape, so hidden repeats of a slot round the width up.
+            spare = -self.width % WIDTH_STEP
+            seen = np.pad(np.concatenate(visible), ((0, 0), (0, spare)))
             seen_by_all = int(np.argmin(np.append(seen.all(0), False)))
             hidden = torch.from_numpy(~seen[:, seen_by_all:]).to(like.device)
-            slots = torch.from_numpy(np.concatenate(self._slots)).to(like.device)
+            slots = torch.from_numpy(np.pad(np.concatenate(self._slots), (0, spare), "edge")).to(like.device)
             self._prepared[window] = slots, like.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
         return self._prepared[window]
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ehrlens.errors import InputError
-from ehrlens.llm.kernels import can_prepack, keep_freed_memory, speed_up
+from ehrlens.llm.kernels import Head, can_prepack, keep_freed_memory, speed_up
 from ehrlens.llm.loading import hub_errors, import_bitsandbytes
 from ehrlens.llm.packed import can_pack
 
@@ -81,10 +81,10 @@ class Checkpoint:
             from peft import PeftModel
 
             network = PeftModel.from_pretrained(network, self.adapter).get_base_model()
-        _project_in_float32(network.get_output_embeddings())
+        network.set_output_embeddings(Head(network.get_output_embeddings(), self._prepacks))
         network.eval().requires_grad_(False)
         if self._prepacks:
-            speed_up(network, network.get_output_embeddings(), self.int8)
+            speed_up(network, self.int8)
         keep_freed_memory()
         return network
 
@@ -131,10 +131,3 @@ def _contents(folder: Path) -> str:
             with path.open("rb") as file:
                 contents.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     return contents.hexdigest()
-
-
-def _project_in_float32(head: torch.nn.Module) -> None:
-    """In bfloat16, logits move in steps of 1/16 or more, and rankings tie."""
-    for name, parameter in list(head.named_parameters(recurse=False)):
-        setattr(head, name, torch.nn.Parameter(parameter.float()))  # A new parameter: the embeddings may share the old.
-    head.register_forward_pre_hook(lambda _, inputs: (inputs[0].float(),))

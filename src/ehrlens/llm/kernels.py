@@ -1,7 +1,11 @@
-"""Faster linear layers for x86 processors: weights laid out once for oneDNN, in their own precision or in int8."""
+"""Stand-ins for a network's linear layers: a float32 head, and for x86 weights laid out once for oneDNN."""
 
 import ctypes
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import torch
 
@@ -19,6 +23,51 @@ class Prepacked(torch.nn.Module):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+
+
+class GatedMlp(torch.nn.Module):
+    """The usual gated feed-forward block, with the activation and the product done inside the matrix kernels."""
+
+    def __init__(self, gate: Prepacked, up: Prepacked, down: Prepacked) -> None:
+        super().__init__()
+        self.gate, self.up, self.down = gate, up, down
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        gate = torch.ops.mkldnn._linear_pointwise(inputs, self.gate.weight, self.gate.bias, "swish", [], "")
+        return self.down(torch.ops.mkldnn._linear_pointwise.binary(inputs, gate, self.up.weight, self.up.bias, "mul"))
+
+
+class Head(torch.nn.Module):
+    """The projection to the vocabulary, in float32: in bfloat16, logits move in steps of 1/16 or more, and tie.
+
+    Picking the best token needs less, so within `roughly` it keeps the model's own precision.
+    """
+
+    def __init__(self, layer: torch.nn.Linear, prepack: bool) -> None:
+        super().__init__()
+        self._make = partial(_copy_as, layer, prepack)
+        self._copies: dict[torch.dtype, torch.nn.Module] = {}  # made when first needed
+        self.weight, self._dtype = layer.weight, torch.float32
+
+    @contextmanager
+    def roughly(self) -> Iterator[None]:
+        self._dtype = self.weight.dtype
+        try:
+            yield
+        finally:
+            self._dtype = torch.float32
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        if self._dtype not in self._copies:
+            self._copies[self._dtype] = self._make(self._dtype)
+        return self._copies[self._dtype](inputs.to(self._dtype))
+
+
+def _copy_as(layer: torch.nn.Linear, prepack: bool, dtype: torch.dtype) -> torch.nn.Module:
+    copy = torch.nn.Linear(1, 1, bias=False)
+    for name, parameter in layer.named_parameters():
+        setattr(copy, name, torch.nn.Parameter(parameter.to(dtype), requires_grad=False))
+    return Prepacked(copy) if prepack else copy
 
 
 class Int8(torch.nn.Module):
@@ -53,14 +102,16 @@ def can_prepack(device: torch.device, dtype: torch.dtype) -> bool:
     return dtype == torch.float32 or (dtype == torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
-def speed_up(network: torch.nn.Module, head: torch.nn.Module, int8: bool) -> None:
-    """Replace the linear layers in place. The head and any adapter keep their precision."""
+def speed_up(network: torch.nn.Module, int8: bool) -> None:
+    """Replace the linear layers in place. An adapter keeps its precision."""
     for name in [name for name, module in network.named_modules() if type(module) is torch.nn.Linear]:
-        layer = network.get_submodule(name)
-        faster = (Int8 if int8 and layer is not head and "lora_" not in name else Prepacked)(layer)  # type: ignore[arg-type]
-        for hook in layer._forward_pre_hooks.values():
-            faster.register_forward_pre_hook(hook)
-        network.set_submodule(name, faster)
+        layer: Any = network.get_submodule(name)
+        network.set_submodule(name, Int8(layer) if int8 and "lora_" not in name else Prepacked(layer))
+    for name, module in list(network.named_modules()):
+        parts = dict(module.named_children())
+        layers: list[Any] = [parts.get(f"{part}_proj") for part in ("gate", "up", "down")]
+        if all(type(one) is Prepacked for one in layers) and type(parts.get("act_fn")).__name__.startswith("SiLU"):
+            network.set_submodule(name, GatedMlp(*layers))
 
 
 def keep_freed_memory() -> None:

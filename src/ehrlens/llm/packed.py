@@ -19,7 +19,7 @@ PACKABLE = {
     *("gpt2", "gpt_neox", "granite", "olmo2", "phi", "phi3", "smollm3"),
 }
 CPU_PASS_TOKENS, GPU_PASS_TOKENS = 1024, 4096
-SCORING_TOKENS = 8192  # Holding more helps only decoding, and a killed job would lose more.
+SCORING_TOKENS = 4096  # Holding more helps only decoding, and a killed job would lose more.
 MAX_SEQUENCES = 256
 DRAFT_TOKENS = 48  # In one pass, over all sequences. Beyond this a pass is no longer bound by reading the weights.
 
@@ -36,12 +36,13 @@ class PackedRunner:
         AttentionInterface.register("ehrlens_packed", packed_attention)
         network.set_attn_implementation("ehrlens_packed")
         self._network, self.budget, self._ends = network, token_budget, ends
+        self._last_pool = token_budget, Pool(0)
         self._last_layer = network.config.num_hidden_layers - 1
         self._last_mlp = next(m for name, m in network.named_modules() if name.endswith(f".{self._last_layer}.mlp"))
 
     @torch.inference_mode()
     def score(self, work: Iterable[Scoring]) -> Iterator[dict[bytes, float]]:
-        pool = Pool(min(self.budget, SCORING_TOKENS))
+        pool = self._pool(min(self.budget, SCORING_TOKENS))
         for batch in _batches(work, pool, lambda scoring: (scoring.choice_length, 0)):
             rows = (
                 row for logits in self._read([span for _, span, _ in batch], pool) for row in logits.log_softmax(-1)
@@ -55,17 +56,24 @@ class PackedRunner:
 
     @torch.inference_mode()
     def generate(self, work: Iterable[Writing]) -> Iterator[dict[bytes, list[int]]]:
-        pool = Pool(self.budget)
+        pool = self._pool(self.budget)
         for batch in _batches(work, pool, lambda writing: (1, writing.limit - 1)):
             going = [_Answer(*placed) for placed in batch]
             while going:
-                passes = self._read([answer.span for answer in going], pool)
-                best = iter([token for logits in passes for token in logits.argmax(-1).tolist()])
+                with self._network.get_output_embeddings().roughly():
+                    passes = self._read([answer.span for answer in going], pool)
+                    best = iter([token for logits in passes for token in logits.float().argmax(-1).tolist()])
                 for answer in going:
                     own = [next(best) for _ in range(answer.span.outputs)]
                     answer.advance(own, self._ends, DRAFT_TOKENS // len(going))
                 yield {answer.key: answer.written for answer in going if answer.finished}
                 going = [answer for answer in going if not answer.finished]
+
+    def _pool(self, size: int) -> Pool:
+        """The last call's memory serves again, since touching fresh pages is slow, unless the budget has shrunk."""
+        if self._last_pool[0] != self.budget:
+            self._last_pool = self.budget, Pool(size)
+        return self._last_pool[1].emptied(size)
 
     def _read(self, spans: list[Span], pool: Pool) -> Iterator[torch.Tensor]:
         """Run the spans through the network, yielding each pass's logits for the tokens that need them."""

@@ -1,7 +1,7 @@
 """Gather each admission's rows into features, and select among them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 from tqdm import tqdm
 
+from ehrlens.files import read_lots
 from ehrlens.records.averaging import average
 from ehrlens.seeds import draw
 from ehrlens.tables.columns import TABLES, columns_of
@@ -82,14 +83,23 @@ def select(record: Record, features: str, hadm_id: int, seed: int) -> Record:
     return [_averaged(feature) for feature in record] if features.endswith("avg") else record
 
 
-def build_features(tables: Path | str, admissions: list[int], features: str, seed: int = 0) -> pd.DataFrame:
-    """A row for each admission: `hadm_id`, and its `record` as JSON."""
+def feature_lots(tables: Path | str, admissions: list[int], features: str, seed: int = 0) -> Iterator[pd.DataFrame]:
+    """A row for each admission, some hundreds at a time: `hadm_id`, and its `record` as JSON."""
     admissions = sorted(set(admissions))
-    rows = []
     for start in tqdm(range(0, len(admissions), _ADMISSIONS_AT_ONCE), desc="records", delay=2):
-        for hadm_id, record in _read(tables, admissions[start : start + _ADMISSIONS_AT_ONCE]).items():
-            rows.append((hadm_id, json.dumps(select(record, features, hadm_id, seed), separators=(",", ":"))))
-    return pd.DataFrame(rows, columns=["hadm_id", "record"])
+        records = _read(tables, admissions[start : start + _ADMISSIONS_AT_ONCE])
+        texts = [json.dumps(select(record, features, i, seed), separators=(",", ":")) for i, record in records.items()]
+        yield pd.DataFrame({"hadm_id": list(records), "record": texts})
+
+
+def build_features(tables: Path | str, admissions: list[int], features: str, seed: int = 0) -> pd.DataFrame:
+    return pd.concat(feature_lots(tables, admissions, features, seed), ignore_index=True)
+
+
+def stored_records(path: Path | str, admissions: Iterable[int]) -> pd.DataFrame:
+    """The rows of a features file that a job needs."""
+    wanted = set(admissions)
+    return pd.concat([lot[lot["hadm_id"].isin(wanted)] for lot in read_lots(path)], ignore_index=True)
 
 
 def read_record(text: str) -> Record:

@@ -13,7 +13,7 @@ METRICS = {"ask": {"bertscore": "BERT", "rouge1": "R-1"}, "search": {"map": "MAP
 ORDER = {
     "method": ("bm25", "dense", "seq2seq", "monobert", "monot5", "treqs", "plan", "llm"),
     "features": ("all", "all_avg", "rnd", "rnd_avg"),
-    "layout": ("txt", "xsep", "sgen"),
+    "layout": ("txt", "xsep", "sgen", "compact"),
     "instruction": ("guided", "plain"),
     "demos": ("none", "patient", "query", "random"),
 }

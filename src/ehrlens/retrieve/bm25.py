@@ -22,7 +22,7 @@ _WORD = r"\d+(?:\.\d+)+|\w+"
 def _tokenise(texts: Iterable[str], as_ids: bool) -> Any:
     stemmer = Stemmer.Stemmer("porter")
     return bm25s.tokenize(
-        list(texts), token_pattern=_WORD, stopwords="en", stemmer=stemmer, return_ids=as_ids, show_progress=False
+        texts, token_pattern=_WORD, stopwords="en", stemmer=stemmer, return_ids=as_ids, show_progress=False
     )
 
 

@@ -71,10 +71,10 @@ def _first_lines(path: Path) -> list[str]:
     return lines
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, longest: int = LONGEST_LINE) -> Iterator[str]:
     try:
         with (gzip.open if is_gzip(path) else open)(path, "rt", encoding="utf-8-sig") as file:
-            yield from iter(lambda: file.readline(LONGEST_LINE), "")
+            yield from iter(lambda: file.readline(longest), "")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
