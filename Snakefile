@@ -16,12 +16,14 @@ if Path("config.yaml").is_file():
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/settings.smk"
+include: "workflow/rules/resources.smk"
 
 
 # Rules name files relative to the results folder, which so keeps Snakemake's record of how they were made.
 workdir: RESULTS
 
 
+include: "workflow/rules/downloads.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/records.smk"
@@ -30,7 +32,9 @@ include: "workflow/rules/pairs.smk"
 include: "workflow/rules/inference.smk"
 include: "workflow/rules/treqs.smk"
 include: "workflow/rules/plan.smk"
+include: "workflow/rules/predict.smk"
 include: "workflow/rules/scoring.smk"
+include: "workflow/rules/report.smk"
 
 
 rule all:
@@ -38,9 +42,11 @@ rule all:
     input:
         "scores.parquet",
         "report.html",
+        ["errors.html"] * bool(EXPERIMENTS),
         expand("trec/{experiment}.run", experiment=names_of(task="search")),
         expand("trec/{split}.qrels", split=["train", "dev", "test", "scored"] if names_of(task="search") else []),
 
 
 onsuccess:
+    note_revisions()
     show_scores()

@@ -22,11 +22,13 @@ datasets:
 ask:
   questions: 36
   new_tokens: 100
+  shards: 1 # jobs that share an experiment's patients
 search:
   queries: 30
   depth: 200
   first_stage: bm25 # or lucene, or dense
   candidates: 10
+  shards: 1
 
 # Each entry is a grid: a list stands for all its values.
 experiments:
@@ -48,6 +50,23 @@ engine:
   server: null # or { url: "http://127.0.0.1:8000/v1" }, to send the method llm's prompts to vLLM
   context: 4096
 models: {} # by model name: any of the engine's settings, and revision or template
+
+# What a job asks of SLURM on its first attempt.
+cluster:
+  threads: 2
+  model_mb: 6000
+  model_minutes: 240
+
+# Prediction from tables. studies/tabular.yaml fills this in.
+predict:
+  data: null # a folder of the public tables
+  tables: {} # your own, by name: { file: ..., columns: ... }
+  sets: [synthetic]
+  seeds: 5
+  test_rows: 1000
+  train_rows: 4000
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  experiments: []
 
 dense:
   query_encoder: sentence-transformers/all-MiniLM-L6-v2

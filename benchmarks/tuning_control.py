@@ -48,7 +48,7 @@ def main(folder):
             examples.append((text, split, text, person["hadm_id"], "Yes" if matches(person) else "No"))
     pairs = build_pairs(examples=pd.DataFrame(examples, columns=["id", "split", "question", "hadm_id", "answer"]))
     recipe = Recipe(epochs=1, examples_per_step=8, lora_rate=5e-4, gradient_checkpointing=False)
-    tune_on_pairs(load(MODEL), "search", pairs, records, STYLE, folder / "adapter", recipe, folder, lora=True)
+    tune_on_pairs(load(MODEL), "search", pairs, records, STYLE, folder / "adapter", recipe, folder, how="lora")
 
     queries = dict(query(rng, rng.choice(people[:30])) for _ in range(40))
     rows = [(text, text, p["hadm_id"], matches(p)) for text, matches in queries.items() for p in people[:30]]

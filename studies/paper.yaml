@@ -10,7 +10,8 @@ released: download
 datasets: { small: true }
 
 ask: { questions: null }
-search: { queries: null, candidates: 200, depth: 200, first_stage: lucene }
+search: { queries: null, candidates: 200, depth: 200, first_stage: lucene, shards: 8 }
+cluster: { threads: 4, model_mb: 32000, model_minutes: 480 }
 
 engine: { four_bit: true, context: 4096 }
 models:

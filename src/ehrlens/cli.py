@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ehrlens.jobs import stopping_on_bad_input
+from ehrlens.predict.setup import CHOICES, DEFAULT_METHOD, METHODS
 
 _TASKS = {
     "ask": ("answer a question with cells of the tables", "what drugs did patient 10006 get?"),
@@ -16,7 +17,7 @@ _TASKS = {
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="ehrlens", description="Ask about patients and find cohorts in MIMIC, on this machine."
+        prog="ehrlens", description="Ask about patients, find cohorts and predict from tables, on this machine."
     )
     parser.add_argument("--version", action="version", version=f"ehrlens {version('ehrlens')}")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -38,21 +39,61 @@ def _parser() -> argparse.ArgumentParser:
         add("--sql", action="store_true", help="print the query too")
         add("--out", type=Path, metavar="FILE", help="write every row to a .csv or .parquet file")
         add("--show", type=int, default=10, metavar="N", help="how many admissions to print (default: 10)")
+    _add_predict(commands.add_parser("predict", help="give each row of a table a probability, with few labels or none"))
     return parser
+
+
+def _add_predict(command: argparse.ArgumentParser) -> None:
+    command.epilog = 'example: ehrlens predict clinic.csv --question "Does this patient have diabetes?" --out risk.csv'
+    add = command.add_argument
+    add("table", type=Path, help="CSV, TSV, parquet, xlsx or ARFF")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="a .csv or .parquet file: every row, with its probability",
+    )
+    add("--target", metavar="COLUMN", help="the labels, which may be blank in any row")
+    add("--question", metavar="TEXT", help="what is asked of each row")
+    add("--positive", action="append", default=[], metavar="VALUE", help="the target's value for yes; may be repeated")
+    add("--columns", metavar="YAML", help="a description of the columns, or the name of a shipped one")
+    add("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"default: {DEFAULT_METHOD}")
+    add("--model", metavar="NAME", help="a hub name or a folder")
+    add("--shots", type=int, metavar="N", help="how many labelled rows to learn from")
+    add("--layout", choices=CHOICES["layout"], help="how a row is written")
+    add("--examples", choices=CHOICES["examples"], help="few-shot: how they are chosen")
+    add("--adapter", choices=CHOICES["adapter"], help="finetune: what is tuned")
+    add("--teacher", help="sersal: prior, zero-shot or a file of probabilities")
+    add("--loops", type=int, metavar="N", help="sersal: each loop after the first tunes the model on the students")
+    add("--students", choices=CHOICES["students"], help="sersal: how they learn")
+    add("--hard-labels", dest="soft", action="store_const", const=False, help="sersal: an ablation")
+    add("--no-early-stop", dest="early_stop", action="store_const", const=False, help="sersal: an ablation")
+    add("--shapley", type=Path, metavar="FILE", help="sersal: plot each column's weight by loop, as .svg")
+    add("--results", metavar="FOLDER", help="where model outputs are cached (default: results)")
+    add("--device", default="auto", help="cpu, cuda or cuda:N")
+    add("--seed", type=lambda text: abs(int(text)), default=0, metavar="N")
 
 
 def main() -> None:
     if sys.argv[1:2] == ["run"]:
-        from ehrlens.pipeline import command
+        from ehrlens.pipeline import command, results_folder
 
-        os.execv(sys.executable, command(sys.argv[2:]))
+        with stopping_on_bad_input():
+            results_folder()  # checks any config.yaml here
+            os.execv(sys.executable, command(sys.argv[2:]))
     options = _parser().parse_args()
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    from ehrlens.console.session import answer
-
     try:
         with stopping_on_bad_input():
-            answer(options.command, options)
+            if options.command == "predict":
+                from ehrlens.console.predict import predict
+
+                predict(options)
+            else:
+                from ehrlens.console.session import answer
+
+                answer(options.command, options)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as with `| head`

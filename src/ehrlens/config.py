@@ -1,6 +1,6 @@
 """Check the workflow's settings against their schema."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import reduce
@@ -26,14 +26,21 @@ def validate(config: dict[str, Any], schema_file: Path) -> None:
             *outer, key = error.path
             reduce(getitem, outer, config)[key] = _retyped(error.instance)
     # These allow text as well as null, so the schema has no fault to find with "null".
-    for parent, key in ((config, "mimicsql"), (config, "released"), (config["bertscore"], "model")):
+    for parent, key in (
+        (config, "mimicsql"),
+        (config, "released"),
+        (config["bertscore"], "model"),
+        (config["predict"], "data"),
+    ):
         if isinstance(parent, dict) and str(parent.get(key)).lower() in ("null", "none"):
             parent[key] = None
     if fault := best_match(validator.iter_errors(config)):
         raise InputError(explain(fault))
 
 
-def check_needs(experiments: Iterable[Experiment], config: dict[str, Any]) -> None:
+def check_needs(experiments: Collection[Experiment], predicts: bool, config: dict[str, Any]) -> None:
+    if not experiments and not predicts:
+        raise InputError("There is nothing to run: list some experiments, or some under predict.")
     for experiment in experiments:
         instructions = config["prompts"][experiment.task]["instructions"]
         if experiment.instruction and experiment.instruction not in instructions:

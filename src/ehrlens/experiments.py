@@ -1,6 +1,7 @@
 """An experiment is one frozen record of settings. It names its outputs."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -31,6 +32,10 @@ METHODS = {
 }
 
 
+def file_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "_", text, flags=re.ASCII).strip("_.")[-80:]
+
+
 @dataclass(frozen=True)
 class Experiment:
     task: str
@@ -56,8 +61,7 @@ class Experiment:
 
     @property
     def name(self) -> str:
-        model = re.sub(r"[^\w.-]+", "_", self.model or "", flags=re.ASCII).strip("_.")[-80:]
-        parts = [self.task, self.method, model, self.features, self.layout, self.instruction]
+        parts = [self.task, self.method, file_name(self.model or ""), self.features, self.layout, self.instruction]
         parts += [f"{self.demos}{self.shots}" * bool(self.shots), "tuned" * (self.tuned and bool(self.model))]
         return "-".join(filter(None, parts))
 
@@ -75,16 +79,19 @@ class Experiment:
         return {**asdict(self), "experiment": self.name}
 
 
+def combinations(grid: dict[str, Any], settings_of: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
+    """A list in a grid stands for each of its values. Every setting must apply to one of the grid's methods."""
+    options = {key: value if isinstance(value, list) else [value] for key, value in grid.items()}
+    if unused := grid.keys() - {"method", *(key for name in options["method"] for key in settings_of[name])}:
+        raise InputError(f"experiments: {min(unused)} does not apply to the method {options['method'][0]}.")
+    return [dict(zip(options, values, strict=True)) for values in product(*options.values())]
+
+
 def expand(grids: list[dict[str, Any]], defaults: dict[str, Any]) -> dict[str, Experiment]:
     """Every combination in each grid, by name. Settings that a grid leaves out come from `defaults`."""
     experiments: dict[str, Experiment] = {}
     for grid in grids:
-        options = {key: value if isinstance(value, list) else [value] for key, value in grid.items()}
-        applying = {"task", "method", *(key for name in options["method"] for key in METHODS[name].settings)}
-        if unused := grid.keys() - applying:
-            raise InputError(f"experiments: {min(unused)} does not apply to the method {options['method'][0]}.")
-        for values in product(*options.values()):
-            given = dict(zip(options, values, strict=True))
+        for given in combinations(grid, {name: ("task", *method.settings) for name, method in METHODS.items()}):
             method = METHODS[given["method"]]
             chosen = defaults | method.defaults | given
             settings = {key: chosen[key] for key in ("task", "method", *method.settings) if key in chosen}

@@ -1,6 +1,8 @@
 """Writing outputs whole or not at all."""
 
-import os
+import json
+import re
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -10,13 +12,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
+FOOTER: dict[str, str] = {}
+# What a spreadsheet would run: a cell that starts with one of = + - @, unless it is just a number.
+_FORMULA = r"^(?![+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?$|-+$)(?=\s*[=+\-@]|[\t\r])"
+
 
 @contextmanager
 def replacing(path: Path | str) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block succeeds."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:12]}.tmp")
     try:
         yield scratch
         scratch.replace(target)
@@ -24,9 +30,13 @@ def replacing(path: Path | str) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def stamp_parquet_with(origin: dict) -> None:
+    """From now on, this process's parquet files carry `origin` in their footers."""
+    FOOTER["ehrlens"] = json.dumps(origin)
+
+
 def write_parquet(frame: "pd.DataFrame", path: Path | str) -> None:
-    with replacing(path) as scratch:
-        frame.to_parquet(scratch, index=False, compression="zstd")
+    write_lots([frame], path)
 
 
 def write_lots(lots: Iterable["pd.DataFrame"], path: Path | str) -> None:
@@ -36,7 +46,8 @@ def write_lots(lots: Iterable["pd.DataFrame"], path: Path | str) -> None:
 
     tables = (pa.Table.from_pandas(lot, preserve_index=False) for lot in lots)
     first = next(tables)
-    with replacing(path) as scratch, pq.ParquetWriter(scratch, first.schema, compression="zstd") as writer:
+    schema = first.schema.with_metadata(first.schema.metadata | FOOTER)
+    with replacing(path) as scratch, pq.ParquetWriter(scratch, schema, compression="zstd") as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 
@@ -47,3 +58,11 @@ def read_lots(path: Path | str) -> Iterator["pd.DataFrame"]:
     with pq.ParquetFile(path) as file:
         for group in range(file.num_row_groups):
             yield file.read_row_group(group).to_pandas()
+
+
+def csv_text(frame: "pd.DataFrame") -> str:
+    """An apostrophe goes before a cell that looks like a formula."""
+    safe = frame.copy()
+    for at in [at for at, kind in enumerate(frame.dtypes) if kind.kind == "O"]:
+        safe.isetitem(at, frame.iloc[:, at].astype(object).replace(_FORMULA, "'", regex=True))
+    return safe.to_csv(index=False, header=[re.sub(_FORMULA, "'", name) for name in frame])

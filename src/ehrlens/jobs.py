@@ -1,15 +1,14 @@
-"""What every job of the workflow shares: a private folder, a log, one-line errors, and a stamp of its code."""
+"""What the commands and the workflow share: a private folder, a log, one-line errors, and stamps of code and files."""
 
 import hashlib
 import logging
 import os
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ehrlens.errors import InputError
+from ehrlens.errors import InputError, explained
 
 ERROR_PREFIX = "ehrlens: "
 log = logging.getLogger("ehrlens")
@@ -24,10 +23,10 @@ def make_private(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         if fresh:
             folder.chmod(0o700)
+        if not (folder / ".gitignore").is_file() or not (folder / ".gitignore").stat().st_size:
+            (folder / ".gitignore").write_text("*\n")
     except OSError as error:
         raise InputError(f"Cannot use {folder} for the results: {error.strerror}.") from error
-    if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("*\n")
     os.umask(0o077)
 
 
@@ -43,7 +42,7 @@ def code_stamp(*parts: str) -> str:
     digest = hashlib.sha256()
     for part in (Path(__file__).parent / part for part in parts):
         for path in sorted(part.rglob("*")) if part.is_dir() else [part]:
-            if path.suffix in (".py", ".sql", ".yaml", ".tsv", ".html"):
+            if path.suffix in (".py", ".sql", ".yaml", ".tsv", ".html", ".css", ".js"):
                 digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 
@@ -57,25 +56,8 @@ def file_stamps(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
 def stopping_on_bad_input() -> Iterator[None]:
     try:
         yield
-    except InputError as error:
-        print(f"{ERROR_PREFIX}{error}", file=sys.stderr, flush=True)
-        raise SystemExit(1) from None
-
-
-@contextmanager
-def logged(path: str) -> Iterator[None]:
-    """Send a job's messages, warnings and failure to its log. Progress bars stay on the terminal."""
-    handler = logging.FileHandler(path, mode="w", encoding="utf-8")
-    handler.setLevel(logging.INFO)
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(name)s: %(message)s", force=True)
-    logging.captureWarnings(True)
-    log.setLevel(logging.INFO)
-    log.info("started")
-    start = time.monotonic()
-    with stopping_on_bad_input():
-        try:
-            yield
-        except Exception as error:
-            log.error("failed: %s", error, exc_info=not isinstance(error, InputError))
+    except Exception as error:
+        if not (message := explained(error)):
             raise
-    log.info("finished in %.1f s", time.monotonic() - start)
+        print(f"{ERROR_PREFIX}{message}", file=sys.stderr, flush=True)
+        raise SystemExit(1) from None

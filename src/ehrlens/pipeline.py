@@ -13,24 +13,48 @@ import yaml
 from ehrlens.errors import InputError
 from ehrlens.jobs import ERROR_PREFIX
 
+MOST_CONFIG_BYTES = 1_000_000
 _PACKAGE = Path(__file__).parent
 # A wheel holds the workflow inside the package; a checkout holds it at its root.
 HOME = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
 
 
 def command(arguments: list[str]) -> list[str]:
-    """Snakemake on all cores, redoing interrupted jobs. Later arguments override these."""
+    """Snakemake on the packaged workflow: on all cores, unless the arguments send its jobs elsewhere."""
     snakemake = [sys.executable, "-m", "snakemake", "--snakefile", str(HOME / "Snakefile")]
-    return [*snakemake, "--cores", "all", "--rerun-incomplete", *arguments]
+    elsewhere = {"--profile", "--executor", "-e", "--jobs", "-j"} & {word.partition("=")[0] for word in arguments}
+    return [*snakemake, *([] if elsewhere else ["--cores=all"]), *map(_packaged, ["", *arguments], arguments)]
 
 
-def _results_folder() -> str:
-    local = Path("config.yaml")
+def _packaged(option: str, word: str) -> str:
+    """The studies and the SLURM profile are found from any folder, unless it has files of those names."""
+    if word.startswith("--") and "=" in word:
+        option, _, value = word.partition("=")
+        return f"{option}={_packaged(option, value)}"
+    wanted = f"workflow/profiles/{word}" if (option, word) == ("--profile", "slurm") else word
+    ours = wanted.startswith(("studies/", "workflow/profiles/")) and (HOME / wanted).exists()
+    if option in ("--configfile", "--configfiles") and not ours:
+        _read_yaml(Path(word))  # Snakemake would give a traceback
+    return str(HOME / wanted) if ours and not Path(word).exists() else word
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
     try:
-        config = yaml.safe_load(local.read_bytes()) if local.is_file() else None
-    except yaml.YAMLError as error:
-        raise InputError(f"{local.resolve()} is not valid YAML: {error}") from error
-    return str(config.get("results", "results")) if isinstance(config, dict) else "results"
+        if path.stat().st_size > MOST_CONFIG_BYTES:
+            raise InputError(f"{path} is larger than {MOST_CONFIG_BYTES:,} bytes, so it is not a config.")
+        config = yaml.safe_load(path.read_bytes()) or {}
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(config, dict):
+        raise InputError(f"{path} must hold settings, as in `mimic: /data/mimic-iii`.")
+    return config
+
+
+def results_folder() -> str:
+    local = Path("config.yaml")
+    return str((_read_yaml(local) if local.is_file() else {}).get("results", "results"))
 
 
 def _run_quietly(arguments: list[str]) -> None:
@@ -58,7 +82,7 @@ def prepare(**settings: str | Path | None) -> dict[str, Any]:
     Without `mimic`, a results folder keeps the data that it was built from.
     """
     config = {key: str(value) for key, value in settings.items() if value is not None}
-    results = Path(config.setdefault("results", _results_folder())).expanduser()
+    results = Path(config.setdefault("results", results_folder())).expanduser()
     source = results / "tables" / "source.json"
     if "mimic" not in config and source.is_file():
         config = json.loads(source.read_bytes()) | config

@@ -3,11 +3,13 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ehrlens.errors import InputError
 from ehrlens.llm import load, shards
 from ehrlens.llm.checkpoint import Checkpoint
+from ehrlens.llm.packed import PackedRunner
 
 PROMPTS = ["The patient has a fever.", "Is the patient on warfarin?"]
 CHOICES = [" Yes", " No"]
@@ -70,12 +72,12 @@ def test_work_done_before_an_error_is_kept(tiny, tmp_path):
     model = load(tiny("llama"), cache=tmp_path, token_budget=8)
     with pytest.raises(InputError, match="context"):
         model.score([*PROMPTS, "z" * 999], CHOICES)
-    assert len(list(tmp_path.rglob("*.parquet"))) == 1
+    assert list(tmp_path.rglob("*.parquet"))
 
 
 def test_results_are_saved_while_the_run_goes_on(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "SAVE_SECONDS", 0)
-    load(tiny("llama"), cache=tmp_path, token_budget=8).score(PROMPTS, CHOICES)
+    load(tiny("llama"), cache=tmp_path, token_budget=4).score(PROMPTS, CHOICES)
     assert len(list(tmp_path.rglob("*.parquet"))) == 2
 
 
@@ -96,3 +98,42 @@ def test_a_cache_that_cannot_be_written(tiny, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="Cannot write to the model cache"):
         load(tiny("llama"), cache=tmp_path / "file").score(PROMPTS, CHOICES)
+
+
+@pytest.mark.parametrize("stop", [2, 5, 9])
+def test_an_interrupted_run_gives_the_very_same_bfloat16_scores(stop, tiny, tmp_path, tokens_read, monkeypatch):
+    prompts = [f"{record} {'has a fever, ' * 9}{question}?" for record in range(12) for question in range(4)]
+    whole = load(tiny("llama"), "bfloat16", token_budget=100).score(prompts, CHOICES)
+    passes, read = len(tokens_read), PackedRunner._read
+
+    def interrupted(*arguments):
+        if len(tokens_read) >= passes + stop:
+            raise KeyboardInterrupt
+        return read(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(PackedRunner, "_read", interrupted)
+        load(tiny("llama"), "bfloat16", token_budget=100, cache=tmp_path).score(prompts, CHOICES)
+    resumed = load(tiny("llama"), "bfloat16", token_budget=100, cache=tmp_path).score(prompts, CHOICES)
+    np.testing.assert_array_equal(resumed, whole)
+
+
+def test_a_shard_with_no_seconds_opens(tmp_path):
+    store = shards.Shards(tmp_path, {})
+    store.add({b"key": 1.5}, 2.0)
+    store.save()
+    [path] = tmp_path.rglob("*.parquet")
+    pd.read_parquet(path)[["key", "value"]].to_parquet(path)
+    assert shards.Shards(tmp_path, {}).find({b"key"}) == {b"key": 1.5}
+
+
+def test_other_models_results_are_remembered(tmp_path):
+    computed = []
+
+    def lengths(texts):
+        computed.extend(texts)
+        return [[len(text)] for text in texts]
+
+    assert shards.remembered(tmp_path, dict, ["a", "bb", "a"], lengths) == [[1], [2], [1]]
+    assert shards.remembered(tmp_path, dict, ["ccc", "bb"], lengths) == [[3], [2]]
+    assert computed == ["a", "bb", "ccc"]

@@ -9,8 +9,9 @@ import transformers
 from huggingface_hub import constants, errors
 
 from ehrlens.errors import InputError
+from ehrlens.hub import hub_errors
 from ehrlens.llm import load
-from ehrlens.llm.loading import hub_errors, pick_dtype
+from ehrlens.llm.loading import pick_dtype
 
 
 @pytest.fixture

@@ -12,7 +12,9 @@ def test_each_prefix_is_read_once_in_any_order_and_across_batches(tiny, referenc
     random.Random(0).shuffle(prompts)
     rows = reference(tiny("llama")).tokenizer(prompts).input_ids
     prefixes = {tuple(row[: stop + 1]) for row in rows for stop in range(len(row))}
-    load(tiny("llama"), "float32", token_budget=100).score(prompts, [" Yes", " No"])
+    model = load(tiny("llama"), "float32")
+    model._runner.budget = 100  # small batches within one lot
+    model.score(prompts, [" Yes", " No"])
     assert sum(tokens_read) == len(prefixes)
     assert max(tokens_read) <= 100
 

@@ -44,7 +44,7 @@ def test_a_tuned_model_gives_its_answers_and_stops(tiny, tmp_path, kind, lora):
 def test_an_adapter_over_four_bits_reloads_with_the_trained_logits(tiny, tmp_path):
     base = load(tiny("llama"), four_bit=True, cache=tmp_path / "cache")
     examples = examples_of(base, PAIRS, 20, ends=False)
-    trained = tune(base, examples, examples, tmp_path / "out", Recipe(epochs=8, lora_rate=1e-2), tmp_path, lora=True)
+    trained = tune(base, examples, examples, tmp_path / "out", Recipe(epochs=8, lora_rate=1e-2), tmp_path, how="lora")
     assert any(type(module).__name__ == "Linear4bit" for module in trained.modules())
     prompt, answer = examples[0]
     with torch.no_grad():
@@ -59,8 +59,8 @@ def test_an_adapter_over_four_bits_reloads_with_the_trained_logits(tiny, tmp_pat
 def test_tuning_again_repeats_no_step_and_saves_the_same_files(tiny, tmp_path, monkeypatch):
     model = load(tiny("llama"), "float32")
     examples = examples_of(model, PAIRS, 20, ends=True)
-    tune(model, examples, [], tmp_path / "first", Recipe(epochs=2), tmp_path, lora=True)
+    tune(model, examples, [], tmp_path / "first", Recipe(epochs=2), tmp_path, how="lora")
     monkeypatch.setattr("ehrlens.llm.tuning.causal_loss", None)
-    tune(model, examples, [], tmp_path / "second", Recipe(epochs=2), tmp_path, lora=True)
+    tune(model, examples, [], tmp_path / "second", Recipe(epochs=2), tmp_path, how="lora")
     first, second = (load(tiny("llama"), adapter=tmp_path / name).checkpoint.identity for name in ("first", "second"))
     assert first == second

@@ -119,7 +119,7 @@ def test_monot5_reads_true_against_false_at_the_first_step_and_learns(records, t
     assert judge(model, pairs, records, style)["score"].item() == pytest.approx(true - false, abs=1e-3)
 
     recipe, short = Recipe(epochs=60, examples_per_step=2, full_rate=1e-2), short_records(20, 80)
-    tune_on_pairs(model, "search", labelled(), short, style, tmp_path / "tuned", recipe, tmp_path, lora=False)
+    tune_on_pairs(model, "search", labelled(), short, style, tmp_path / "tuned", recipe, tmp_path, how="full")
     young, old = judge(load(tmp_path / "tuned"), labelled().assign(role="scored"), short, style).sort_values("hadm_id")[
         "score"
     ]

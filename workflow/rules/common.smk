@@ -1,18 +1,30 @@
 import hashlib
+import json
+import os
 import re
 import time
+from dataclasses import asdict
 
 from ehrlens.config import check_needs, validate
 from ehrlens.datasets.mimicsql import SPLITS, question_files
 from ehrlens.download import DOWNLOADS
 from ehrlens.experiments import expand as expand_grids
+from ehrlens.hub import OFFLINE_BY_US, cached_commits, moved_since_first_seen
 from ehrlens.jobs import code_stamp, file_stamps, make_private, quieten_libraries, stopping_on_bad_input
 from ehrlens.methods.plan.location import planner_file
+from ehrlens.running.failures import Explainer
+from ehrlens.running.locks import take_over
+from ehrlens.running.origin import check_format
 from ehrlens.tables.columns import TABLES
 from ehrlens.tables.sources import find_names, source_files
 
-STARTED, STARTED_IN = time.time(), Path.cwd()
+HOME, STARTED, STARTED_IN = Path(workflow.basedir), time.time(), Path.cwd()
 quieten_libraries()
+
+
+def code_of(script, *parts):
+    """A digest of a rule's script and of these parts of the package."""
+    return code_stamp(str(HOME / "workflow" / "scripts" / f"{script}.py"), *parts)
 
 
 def absolute(path):
@@ -29,20 +41,60 @@ def model_source(name):
 
 
 def model_stamps(name):
-    return file_stamps(sorted(p for p in absolute(name).glob("*") if p.is_file())) if name else []
+    """What changes when a model does: its folder's files, or its commit once the hub's has moved."""
+    moved = [commit for model, commit in MOVED_MODELS.items() if model.startswith(f"{name}@")]
+    return moved + file_stamps(sorted(p for p in absolute(name).glob("*") if p.is_file())) if name else []
+
+
+def hub_models():
+    """The names and revisions of the hub's models that this config uses."""
+    methods = {experiment.method for experiment in EXPERIMENTS.values()}
+    names = [e.model for e in EXPERIMENTS.values() if e.method != "bm25"] + [t.setup.model for t in TRIALS.values()]
+    reranks = any(e.task == "search" and e.model and e.method != "bm25" for e in EXPERIMENTS.values())
+    chooses = any(e.demos in ("query", "patient") for e in EXPERIMENTS.values())
+    others = [config["planner"]["encoder"]] * ("plan" in methods)
+    others += [config["bertscore"]["model"]] * any(e.task == "ask" for e in EXPERIMENTS.values())
+    others += [config["predict"]["encoder"]] * any(trial.setup.examples for trial in TRIALS.values())
+    if "dense" in methods or chooses or (reranks and config["search"]["first_stage"] == "dense"):
+        others += [config["dense"]["query_encoder"], config["dense"]["document_encoder"]]
+    models = {(name, config["models"].get(name, {}).get("revision", "main")) for name in names}
+    models |= {(name, "main") for name in others}
+    return {(name, revision) for name, revision in models if name and not absolute(name).is_dir()}
+
+
+def note_revisions():
+    return moved_since_first_seen(cached_commits(HUB_MODELS), RESULTS / "origins" / "first_revisions.json")
+
+
+def go_offline_if_downloaded():
+    """Once the target `download` has fetched every model, no job asks the hub anything."""
+    record = RESULTS / "downloads" / "models.json"
+    fetched = json.loads(record.read_bytes() or "{}") if record.is_file() else None
+    wanted = {f"{name}@{revision}" for name, revision in HUB_MODELS}
+    if fetched is not None and wanted <= fetched.keys() & cached_commits(HUB_MODELS).keys():
+        os.environ.setdefault("HF_HUB_OFFLINE", OFFLINE_BY_US)
 
 
 def show_scores():
     scores = RESULTS / "scores.txt"
     if scores.exists() and scores.stat().st_mtime > STARTED:
         print(f"\n{scores.read_text(encoding='utf-8')}\nReport: {RESULTS / 'report.html'}")
+        if ABSENT_SETS:
+            print(f"Left out, as predict.data has no file for them: {', '.join(ABSENT_SETS)}")
 
 
 with stopping_on_bad_input():
     validate(config, Path(workflow.basedir, "workflow/schemas/config.schema.yaml"))
     DEFAULTS = {key: config[key] for key in ("model", "features", "layout", "instruction")}
     EXPERIMENTS = expand_grids(config["experiments"], DEFAULTS)
-    check_needs(EXPERIMENTS.values(), config)
+    PUBLIC_SETS, ABSENT_SETS, TRIALS = {}, [], {}
+    if config["predict"]["experiments"]:
+        from ehrlens.predict.grid import expand_trials, find_sets  # loads pandas
+
+        PUBLIC_SETS = find_sets(config["predict"], config["predict"]["data"] and absolute(config["predict"]["data"]))
+        ABSENT_SETS = [name for name, file in PUBLIC_SETS.items() if not file]
+        TRIALS = expand_trials(config["predict"], set(ABSENT_SETS))
+    check_needs(EXPERIMENTS.values(), bool(TRIALS), config)
 
     if config["mimic"] == "synthetic":
         MIMIC, RAW_FILES, RAW_STAMPS = "synthetic", ["synthetic"], []
@@ -75,6 +127,16 @@ with stopping_on_bad_input():
     SYNTHETIC_KEYS = ["synthetic", "seed"] if config["mimic"] == "synthetic" else []
     RESULTS = absolute(config["results"])
     make_private(RESULTS)
+    check_format(RESULTS)
+    HUB_MODELS = hub_models()
+    MOVED_MODELS = note_revisions()
+    go_offline_if_downloaded()
+    if workflow.is_main_process:
+        take_over(RESULTS)
+        logger.addFilter(Explainer(RESULTS))
+
+if (HOME / "src").is_dir():  # so that a rule's conda environment finds a checkout's package
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(HOME / "src"), os.getenv("PYTHONPATH")])))
 
 TABLE_FILES = expand("tables/{table}.parquet", table=TABLES)
 DICTIONARY_FILES = expand("tables/dictionary_{table}.parquet", table=["diagnoses", "procedures", "lab"])
@@ -99,3 +161,4 @@ wildcard_constraints:
     layout="txt|xsep|compact",
     part="scored|tuning",
     bm25="bm25|bm25-lucene",
+    experiment="[^/]+",

@@ -7,13 +7,19 @@ rule datasets:
         expand("datasets/{name}.parquet", name=["ask", "search", "qrels", "pool", "execution", "counts"]),
     log:
         "logs/datasets.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
     params:
         sizes=config["datasets"],
         conventions=config["conventions"],
         seed=config["seed"],
         released=lambda _: RELEASED,
         files=lambda _: mimicsql_stamps(QUESTION_FILES) + RELEASED_STAMPS,
-        code=code_stamp("datasets", "query", "seeds.py"),
+        code=code_of("build_datasets", "datasets", "query", "seeds.py"),
     script:
         "../scripts/build_datasets.py"
 
@@ -25,9 +31,17 @@ rule scored_sample:
         "datasets/scored/{task}.parquet",
     log:
         "logs/datasets/scored/{task}.log",
+    localrule: True
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
         most=lambda wildcards: config[wildcards.task]["questions" if wildcards.task == "ask" else "queries"],
         seed=config["seed"],
+        code=code_of("scored_sample", "datasets/build.py"),
     script:
         "../scripts/scored_sample.py"
 
@@ -42,6 +56,15 @@ rule trec_qrels:
         "logs/trec/{split}.qrels.log",
     wildcard_constraints:
         split="train|dev|test|scored",
+    localrule: True
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
+    params:
+        code=code_of("trec_qrels", "scoring/trec.py"),
     script:
         "../scripts/trec_qrels.py"
 
@@ -55,5 +78,13 @@ rule mimicsql_training:
         "datasets/mimicsql_training.parquet",
     log:
         "logs/datasets/mimicsql_training.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    params:
+        code=code_of("mimicsql_training", "datasets"),
     script:
         "../scripts/mimicsql_training.py"

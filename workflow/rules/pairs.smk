@@ -7,29 +7,17 @@ rule search_examples:
         "examples/search-{features}.parquet",
     log:
         "logs/examples/search-{features}.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
     params:
         each=config["tuning"]["negatives"],
-        code=code_stamp("datasets/examples.py"),
+        code=code_of("search_examples", "datasets/examples.py"),
     script:
         "../scripts/search_examples.py"
-
-
-def pair_sources(wildcards):
-    experiment, sources = experiment_of(wildcards), {}
-    if wildcards.part == "scored":
-        sources["scored"] = f"datasets/scored/{experiment.task}.parquet"
-        if experiment.task == "search":
-            sources["first_stage"] = first_stage_of(wildcards)
-    if wildcards.part == "tuning" or experiment.shots:
-        search = f"examples/search-{experiment.features}.parquet"
-        sources["examples"] = "datasets/ask.parquet" if experiment.task == "ask" else search
-    return sources | ({"records": records_of(wildcards)} if experiment.demos == "patient" else {})
-
-
-def pair_limits(wildcards):
-    if wildcards.part == "tuning":
-        return {key: tuning_settings(wildcards)[key] for key in ("train_examples", "dev_examples")}
-    return {"candidates": config["search"]["candidates"]} if experiment_of(wildcards).task == "search" else {}
 
 
 rule pairs:
@@ -40,29 +28,17 @@ rule pairs:
         "pairs/{part}/{experiment}.parquet",
     log:
         "logs/pairs/{part}/{experiment}.log",
-    threads: lambda wildcards: workflow.cores if demo_settings(wildcards)["encoders"] else 1
+    conda:
+        MODEL_ENVIRONMENT
+    threads: all_cores_if(uses_encoders)
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+        gpu=gpu_if(uses_encoders),
     params:
         limits=pair_limits,
         demos=demo_settings,
         seed=config["seed"],
-        code=code_stamp("methods/pairs.py"),
+        code=code_of("pairs", "methods/pairs.py"),
     script:
         "../scripts/pairs.py"
-
-
-rule describe:
-    """For the layout sgen: the model's own description of each record, given the question."""
-    input:
-        pairs=rules.pairs.output[0],
-        records=records_of,
-    output:
-        "descriptions/{part}/{experiment}.parquet",
-    log:
-        "logs/descriptions/{part}/{experiment}.log",
-    threads: workflow.cores
-    params:
-        model=base_model,
-        stamp=model_stamp,
-        sgen=lambda _: config["sgen"],
-    script:
-        "../scripts/describe.py"

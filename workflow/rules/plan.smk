@@ -4,7 +4,13 @@ rule planner:
         BASE_PLANNER,
     log:
         "logs/planner/base.log",
-    threads: workflow.cores
+    conda:
+        MODEL_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+        gpu=gpu_if(),
     script:
         "../scripts/planner.py"
 
@@ -17,7 +23,13 @@ rule planner_with_mimicsql:
         MIMICSQL_PLANNER,
     log:
         "logs/planner/mimicsql.log",
-    threads: workflow.cores
+    conda:
+        MODEL_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+        gpu=gpu_if(),
     script:
         "../scripts/planner_with_mimicsql.py"
 
@@ -32,9 +44,16 @@ rule planner_for_scoring:
         "planner/for_scoring.safetensors",
     log:
         "logs/planner/for_scoring.log",
-    threads: workflow.cores
+    conda:
+        MODEL_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+        gpu=gpu_if(),
     params:
         base=BASE_PLANNER,
+        code=code_of("planner_for_scoring"),
     script:
         "../scripts/planner_for_scoring.py"
 
@@ -52,8 +71,16 @@ rule planner_location:
         "planner/location.json",
     log:
         "logs/planner/location.log",
+    localrule: True
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
         planner=lambda _: USERS_PLANNER,
+        code=code_of("planner_location"),
     script:
         "../scripts/planner_location.py"
 
@@ -68,11 +95,16 @@ rule plan:
         "runs/{task}-plan.parquet",
     log:
         "logs/runs/{task}-plan.log",
-    threads: workflow.cores
+    conda:
+        CPU_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
     params:
         literal=config["conventions"] == "mimicsql",
         depth=lambda wildcards: DEPTH if wildcards.task == "search" else None,
-        code=code_stamp("methods/plan"),
+        code=code_of("plan", "methods/plan"),
     script:
         "../scripts/plan.py"
 
@@ -86,8 +118,13 @@ rule plan_execution:
         "scores/execution/ask-plan.parquet",
     log:
         "logs/scores/execution/ask-plan.log",
-    threads: workflow.cores
+    conda:
+        CPU_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
     params:
-        code=code_stamp("methods/plan"),
+        code=code_of("plan_execution", "methods/plan"),
     script:
         "../scripts/plan_execution.py"

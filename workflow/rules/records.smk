@@ -6,9 +6,15 @@ rule features:
         "records/{features}.parquet",
     log:
         "logs/records/{features}.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
     params:
         seed=config["seed"],
-        code=code_stamp("records", "seeds.py"),
+        code=code_of("features", "records", "seeds.py"),
     script:
         "../scripts/features.py"
 
@@ -20,5 +26,13 @@ rule records:
         "records/{features}-{layout}.parquet",
     log:
         "logs/records/{features}-{layout}.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
+    params:
+        code=code_of("records", "records"),
     script:
         "../scripts/records.py"

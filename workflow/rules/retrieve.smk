@@ -9,9 +9,15 @@ rule bm25_index:
         directory("index/{bm25}-{features}-{layout}"),
     log:
         "logs/index/{bm25}-{features}-{layout}.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
     params:
         module=lambda wildcards: wildcards.bm25.removeprefix("bm25-"),
-        code=code_stamp("retrieve/bm25.py", "retrieve/lucene.py", "retrieve/ranking.py"),
+        code=code_of("bm25_index", "retrieve/bm25.py", "retrieve/lucene.py", "retrieve/ranking.py"),
     script:
         "../scripts/bm25_index.py"
 
@@ -24,9 +30,16 @@ rule bm25_search:
         "runs/search-{bm25}-{features}-{layout}.parquet",
     log:
         "logs/runs/search-{bm25}-{features}-{layout}.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
     params:
         module=lambda wildcards: wildcards.bm25.removeprefix("bm25-"),
         depth=DEPTH,
+        code=code_of("bm25_search"),
     script:
         "../scripts/bm25_search.py"
 
@@ -39,11 +52,17 @@ rule dense_index:
         directory("index/dense-{features}-{layout}"),
     log:
         "logs/index/dense-{features}-{layout}.log",
-    threads: workflow.cores
+    conda:
+        MODEL_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(120),
+        gpu=gpu_if(),
     params:
         encoder=lambda _: encoder_settings("document"),
         files=lambda _: model_stamps(config["dense"]["document_encoder"]),
-        code=code_stamp("retrieve/dense.py", "retrieve/ranking.py"),
+        code=code_of("dense_index", "retrieve/dense.py", "retrieve/ranking.py"),
     script:
         "../scripts/dense_index.py"
 
@@ -56,10 +75,17 @@ rule dense_search:
         "runs/search-dense-{features}-{layout}.parquet",
     log:
         "logs/runs/search-dense-{features}-{layout}.log",
-    threads: workflow.cores
+    conda:
+        MODEL_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
+        gpu=gpu_if(),
     params:
         encoder=lambda _: encoder_settings("query"),
         files=lambda _: model_stamps(config["dense"]["query_encoder"]),
         depth=DEPTH,
+        code=code_of("dense_search"),
     script:
         "../scripts/dense_search.py"

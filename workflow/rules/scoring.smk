@@ -13,11 +13,17 @@ rule score_answers:
         "logs/scores/{experiment}.log",
     wildcard_constraints:
         experiment=one_of(task="ask"),
-    threads: workflow.cores
+    conda:
+        MODEL_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+        gpu=gpu_if(lambda _: config["bertscore"]["model"]),
     params:
         model=lambda _: model_source(config["bertscore"]["model"]),
         layer=config["bertscore"]["layer"],
-        code=code_stamp("scoring"),
+        code=code_of("score_answers", "scoring"),
     script:
         "../scripts/score_answers.py"
 
@@ -34,40 +40,38 @@ rule score_ranking:
         "logs/scores/{experiment}.log",
     wildcard_constraints:
         experiment=one_of(task="search"),
+    localrule: True
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
-        code=code_stamp("scoring"),
+        code=code_of("score_ranking", "scoring"),
     script:
         "../scripts/score_ranking.py"
 
 
 rule scores:
     input:
-        expand("scores/{experiment}.parquet", experiment=EXPERIMENTS),
+        questions=expand("scores/{experiment}.parquet", experiment=EXPERIMENTS),
+        predictions=expand("predict/scores/{trial}.parquet", trial=TRIALS),
     output:
         table="scores.parquet",
         text="scores.txt",
     log:
         "logs/scores.log",
+    localrule: True
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
-        experiments=lambda _: [experiment.settings() for experiment in EXPERIMENTS.values()],
+        experiments=lambda _: [one.settings() for one in [*EXPERIMENTS.values(), *(t.setup for t in TRIALS.values())]],
         seed=config["seed"],
-        code=code_stamp("report"),
+        code=code_of("scores", "report", "scoring/summary.py"),
     script:
         "../scripts/scores.py"
-
-
-rule report:
-    input:
-        scores="scores.parquet",
-        runs=expand("runs/{experiment}.parquet", experiment=EXPERIMENTS),
-        rows="tables/counts.parquet",
-        questions="datasets/counts.parquet",
-        training=["datasets/mimicsql_training.parquet"] * bool(TRAINING_FILE and names_of(method=["plan", "treqs"])),
-    output:
-        "report.html",
-    log:
-        "logs/report.log",
-    params:
-        config=lambda _: {key: value for key, value in config.items() if key != "results"},
-    script:
-        "../scripts/report.py"

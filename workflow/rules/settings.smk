@@ -35,7 +35,7 @@ def tuned_of(wildcards):
 def encoder_settings(tower):
     dense = config["dense"]
     shared = {"pooling": dense["pooling"], "normalise": dense["normalise"], "device": config["engine"]["device"]}
-    return {"name": model_source(dense[f"{tower}_encoder"]), **shared}
+    return {"name": model_source(dense[f"{tower}_encoder"]), **shared, "cache": "cache"}
 
 
 def demo_settings(wildcards):
@@ -68,7 +68,7 @@ def final_model(wildcards):
 
 
 def model_stamp(wildcards):
-    return model_stamps(experiment_of(wildcards).model), code_stamp("llm", "methods/llm", "methods/monobert.py")
+    return model_stamps(experiment_of(wildcards).model)
 
 
 def prompt_style(wildcards):
@@ -95,3 +95,82 @@ def recipe(wildcards):
     return {key: value for key, value in tuning_settings(wildcards).items() if key not in sampling} | {
         "seed": config["seed"]
     }
+
+
+def pair_sources(wildcards):
+    experiment, sources = experiment_of(wildcards), {}
+    if wildcards.part == "scored":
+        sources["scored"] = f"datasets/scored/{experiment.task}.parquet"
+        if experiment.task == "search":
+            sources["first_stage"] = first_stage_of(wildcards)
+    if wildcards.part == "tuning" or experiment.shots:
+        search = f"examples/search-{experiment.features}.parquet"
+        sources["examples"] = "datasets/ask.parquet" if experiment.task == "ask" else search
+    return sources | ({"records": records_of(wildcards)} if experiment.demos == "patient" else {})
+
+
+def pair_limits(wildcards):
+    if wildcards.part == "tuning":
+        return {key: tuning_settings(wildcards)[key] for key in ("train_examples", "dev_examples")}
+    return {"candidates": config["search"]["candidates"]} if experiment_of(wildcards).task == "search" else {}
+
+
+def shard_count(wildcards):
+    """MonoBERT reads little, so it takes one job."""
+    experiment = experiment_of(wildcards)
+    return 1 if experiment.method == "monobert" else config[experiment.task]["shards"]
+
+
+def shards_of(kind):
+    def files(wildcards):
+        count, part = shard_count(wildcards), wildcards.get("part", "scored")
+        return [f"shards/{kind}/{part}/{wildcards.experiment}/{n + 1}-of-{count}.parquet" for n in range(count)]
+
+    return files
+
+
+def own_shard(wildcards):
+    return [int(wildcards.shard), int(wildcards.shards)]
+
+
+def trial_of(wildcards):
+    return TRIALS[wildcards.trial]
+
+
+def set_source(name):
+    """A data set's file, and its description's file or shipped name."""
+    if own := config["predict"]["tables"].get(name):
+        return str(absolute(own["file"])), str(absolute(own["columns"]))
+    return str(PUBLIC_SETS.get(name) or f"predict/tables/{name}.parquet"), name
+
+
+def set_files(wildcards):
+    sources = [set_source(name) for name in trial_of(wildcards).seeds]
+    return [file for file, _ in sources] + [columns for _, columns in sources if Path(columns).is_absolute()]
+
+
+def trial_sets(wildcards):
+    first = config["seed"]
+    return [[name, *set_source(name), [first, first + count]] for name, count in trial_of(wildcards).seeds.items()]
+
+
+def trial_setup(wildcards):
+    setup = trial_of(wildcards).setup
+    return asdict(setup) | {"model": model_source(setup.model)}
+
+
+def trial_engine(wildcards):
+    setup = trial_of(wildcards).setup
+    return config["engine"] | config["models"].get(setup.model, {}) if uses_torch(wildcards) else {}
+
+
+def uses_torch(wildcards):
+    return trial_of(wildcards).setup.method not in ("logistic", "lightgbm")
+
+
+def uses_encoders(wildcards):
+    return bool(demo_settings(wildcards)["encoders"])
+
+
+def runs_here(wildcards):
+    return not base_model(wildcards)["server"]

@@ -3,27 +3,18 @@ rule synthetic_cohort:
         directory("synthetic"),
     log:
         "logs/synthetic.log",
+    conda:
+        CPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(30),
     params:
         size=config["synthetic"],
         seed=config["seed"],
-        code=code_stamp("tables/synthetic"),
+        code=code_of("synthetic_cohort", "tables/synthetic"),
     script:
         "../scripts/synthetic_cohort.py"
-
-
-for source in DOWNLOADS:
-
-    rule:
-        name:
-            f"download_{source.replace('-', '_')}"
-        output:
-            downloaded(source),
-        log:
-            f"logs/downloads/{source}.log",
-        params:
-            source=source,
-        script:
-            "../scripts/download.py"
 
 
 rule ingest:
@@ -37,11 +28,16 @@ rule ingest:
         "tables/source.json",
     log:
         "logs/tables.log",
-    threads: workflow.cores
+    conda:
+        CPU_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(30),
     params:
         folder=lambda _: MIMIC,
         source=lambda _: {key: config[key] for key in ["mimic", "mimicsql", "conventions"] + SYNTHETIC_KEYS},
         files=lambda _: RAW_STAMPS + mimicsql_stamps(NAMES_FILE),
-        code=code_stamp("tables"),
+        code=code_of("ingest", "tables"),
     script:
         "../scripts/ingest.py"

@@ -5,11 +5,18 @@ rule treqs_model:
         "treqs/model.safetensors",
     log:
         "logs/treqs.log",
-    threads: workflow.cores
+    conda:
+        CPU_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(120),
     params:
         epochs=config["treqs"]["epochs"],
         seed=config["seed"],
-        code=code_stamp(*(f"methods/treqs/{part}.py" for part in ["training", "network", "vocabulary", "query"])),
+        code=code_of(
+            "treqs_model", *(f"methods/treqs/{part}.py" for part in ["training", "network", "vocabulary", "query"])
+        ),
     script:
         "../scripts/treqs_model.py"
 
@@ -24,10 +31,15 @@ rule treqs:
         "runs/{task}-treqs.parquet",
     log:
         "logs/runs/{task}-treqs.log",
-    threads: workflow.cores
+    conda:
+        CPU_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(120),
     params:
         depth=lambda wildcards: DEPTH if wildcards.task == "search" else None,
-        code=code_stamp("methods/treqs"),
+        code=code_of("treqs", "methods/treqs"),
     script:
         "../scripts/treqs.py"
 
@@ -41,8 +53,13 @@ rule treqs_execution:
         "scores/execution/ask-treqs.parquet",
     log:
         "logs/scores/execution/ask-treqs.log",
-    threads: workflow.cores
+    conda:
+        CPU_ENVIRONMENT
+    threads: all_cores
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(120),
     params:
-        code=code_stamp("methods/treqs"),
+        code=code_of("treqs_execution", "methods/treqs"),
     script:
         "../scripts/treqs_execution.py"

@@ -30,6 +30,7 @@ properties:
     properties:
       questions: { $ref: "#/$defs/cap" }
       new_tokens: { $ref: "#/$defs/count" }
+      shards: &shards { type: integer, minimum: 1, maximum: 1000 }
   search:
     type: object
     additionalProperties: false
@@ -38,9 +39,9 @@ properties:
       depth: { $ref: "#/$defs/count" }
       first_stage: { enum: [bm25, lucene, dense] }
       candidates: { $ref: "#/$defs/count" }
+      shards: *shards
   experiments:
     type: array
-    minItems: 1
     items:
       type: object
       additionalProperties: false
@@ -63,6 +64,53 @@ properties:
   models:
     type: object
     additionalProperties: { $ref: "#/$defs/engine" }
+  cluster:
+    type: object
+    additionalProperties: false
+    properties:
+      threads: { $ref: "#/$defs/count" }
+      model_mb: { $ref: "#/$defs/count" }
+      model_minutes: { $ref: "#/$defs/count" }
+  predict:
+    type: object
+    additionalProperties: false
+    properties:
+      data: { type: [string, "null"], minLength: 1 }
+      tables:
+        type: object
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          required: [file, columns]
+          properties: { file: { $ref: "#/$defs/text" }, columns: { $ref: "#/$defs/text" } }
+      sets: &sets { type: array, items: { $ref: "#/$defs/text" } }
+      seeds: { $ref: "#/$defs/count" }
+      test_rows: { $ref: "#/$defs/cap" }
+      train_rows: { $ref: "#/$defs/cap" }
+      encoder: { $ref: "#/$defs/text" }
+      experiments:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [method]
+          properties:
+            sets: *sets
+            seeds: { $ref: "#/$defs/count" }
+            method:
+              if: *list
+              then: { items: &predictor { enum: [prior, zero-shot, few-shot, finetune, bert, sersal, logistic, lightgbm, ft-transformer] } }
+              else: *predictor
+            model: &texts { type: [string, array], items: { type: string } }
+            layout: *texts
+            examples: *texts
+            adapter: *texts
+            students: *texts
+            teacher: { if: *list, then: { items: &teacher { enum: [prior, zero-shot, simulated] } }, else: *teacher }
+            shots: { type: [integer, "null", array], items: { type: [integer, "null"] } }
+            loops: { type: [integer, array], items: { type: integer } }
+            soft: &flags { type: [boolean, array], items: { type: boolean } }
+            early_stop: *flags
   dense:
     type: object
     additionalProperties: false

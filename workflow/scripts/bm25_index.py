@@ -2,9 +2,9 @@ from importlib import import_module
 
 import pandas as pd
 
-from ehrlens.jobs import logged
 from ehrlens.records.features import stored_records
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     pooled = stored_records(snakemake.input.records, pd.read_parquet(snakemake.input.pool)["hadm_id"])
     import_module(f"ehrlens.retrieve.{snakemake.params.module}").build_index(pooled, snakemake.output[0])

@@ -1,9 +1,10 @@
 import pandas as pd
 
 from ehrlens.datasets.build import build_datasets
-from ehrlens.jobs import log, logged
+from ehrlens.jobs import log
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     params = snakemake.params
     files = list(snakemake.input.questions)
     build_datasets(

@@ -1,10 +1,10 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.retrieve.dense import Encoder, search
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     queries = pd.read_parquet(snakemake.input.queries)
     write_parquet(
         search(snakemake.input.folder, queries, Encoder(**snakemake.params.encoder), snakemake.params.depth),

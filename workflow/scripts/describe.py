@@ -1,12 +1,15 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.llm import load
 from ehrlens.methods.llm.inference import describe
 from ehrlens.methods.llm.prompts import Style
+from ehrlens.methods.pairs import Shard
+from ehrlens.records.features import stored_records
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
-    sgen, model = snakemake.params.sgen, load(**snakemake.params.model, cache="cache")
-    style = Style("xsep", sgen["instruction"], sgen["closing"], sgen["new_tokens"])
-    write_parquet(describe(model, *map(pd.read_parquet, snakemake.input), style), snakemake.output[0])
+with running(snakemake):
+    pairs, params = pd.read_parquet(snakemake.input.pairs), snakemake.params
+    records, model = stored_records(snakemake.input.records, pairs["hadm_id"]), load(**params.model, cache="cache")
+    style = Style("xsep", params.sgen["instruction"], params.sgen["closing"], params.sgen["new_tokens"])
+    write_parquet(describe(model, pairs, records, style, Shard(*params.shard)).reset_index(), snakemake.output[0])

@@ -1,5 +1,5 @@
 from ehrlens.download import download
-from ehrlens.jobs import logged
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     download(snakemake.params.source, f"downloads/{snakemake.params.source}")

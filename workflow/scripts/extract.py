@@ -1,12 +1,15 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.llm import load
 from ehrlens.methods.llm.inference import extract
 from ehrlens.methods.llm.prompts import style_of
+from ehrlens.methods.pairs import Shard
+from ehrlens.records.features import stored_records
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
-    pairs, records = map(pd.read_parquet, snakemake.input[:2])
-    model = load(**snakemake.params.model, cache="cache")
-    write_parquet(extract(model, pairs, records, style_of(**snakemake.params.style)), snakemake.output[0])
+with running(snakemake):
+    pairs, params = pd.read_parquet(snakemake.input.pairs), snakemake.params
+    records, model = stored_records(snakemake.input.records, pairs["hadm_id"]), load(**params.model, cache="cache")
+    answers = extract(model, pairs, records, style_of(**params.style), Shard(*params.shard))
+    write_parquet(answers.reset_index(), snakemake.output[0])

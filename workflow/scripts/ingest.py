@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ehrlens.jobs import log, logged
+from ehrlens.jobs import log
+from ehrlens.running.job import running
 from ehrlens.tables.ingest import ingest
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     source, names = snakemake.params.source, next(iter(snakemake.input.names), None)
     ingest(snakemake.params.folder, "tables", conventions=source["conventions"], names=names, threads=snakemake.threads)
     Path("tables/source.json").write_text(json.dumps(source))

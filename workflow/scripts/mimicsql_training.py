@@ -3,9 +3,10 @@ import pandas as pd
 from ehrlens.datasets.held_out import mark_scored, scored_items
 from ehrlens.datasets.mimicsql import read_questions
 from ehrlens.files import write_parquet
-from ehrlens.jobs import log, logged
+from ehrlens.jobs import log
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     questions = [question for file in snakemake.input.questions for question in read_questions(file)]
     marked = mark_scored(questions, scored_items(*map(pd.read_parquet, snakemake.input.datasets)))
     log.info("%d of %d questions are left out of training, as they are scored", marked["scored"].sum(), len(marked))

@@ -1,10 +1,10 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.methods.pairs import build_pairs
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     sources = {name: pd.read_parquet(path) for name, path in snakemake.input.items()}
     params = snakemake.params
     pairs = build_pairs(

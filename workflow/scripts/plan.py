@@ -1,13 +1,13 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.methods.plan import study
 from ehrlens.methods.plan.learning.tagger import Tagger
 from ehrlens.methods.plan.planner import Planner
+from ehrlens.running.job import running
 from ehrlens.tables.database import open_tables
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     planner = Planner(Tagger.load(snakemake.input.planner), open_tables("tables"), snakemake.params.literal)
     questions = pd.read_parquet(snakemake.input.questions)
     if snakemake.wildcards.task == "ask":

@@ -1,5 +1,5 @@
-from ehrlens.jobs import logged
 from ehrlens.methods.plan.learning.training import train_planner
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     train_planner(snakemake.output[0], **snakemake.config["planner"])

@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from ehrlens.jobs import logged
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     Path(snakemake.output[0]).write_text(json.dumps(snakemake.params.planner))

@@ -1,6 +1,6 @@
 from ehrlens.files import read_lots, write_lots
-from ehrlens.jobs import logged
 from ehrlens.records.layouts import lay_out
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     write_lots((lay_out(lot, snakemake.wildcards.layout) for lot in read_lots(snakemake.input[0])), snakemake.output[0])

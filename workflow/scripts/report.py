@@ -1,17 +1,10 @@
-import pandas as pd
-
-from ehrlens.jobs import logged
+from ehrlens.hub import cached_commits
+from ehrlens.report.findings import gather
 from ehrlens.report.page import write_report
-from ehrlens.report.provenance import settings_used, shortened_records, training_counts
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
-    write_report(
-        snakemake.output[0],
-        pd.read_parquet(snakemake.input.scores),
-        rows=pd.read_parquet(snakemake.input.rows),
-        questions=pd.concat(
-            [pd.read_parquet(snakemake.input.questions), *map(training_counts, snakemake.input.training)]
-        ),
-        shortened=shortened_records(snakemake.input.runs),
-        settings=settings_used(snakemake.params.config),
+with running(snakemake):
+    findings = gather(
+        snakemake.params.config, cached_commits(set(snakemake.params.models)), snakemake.params.absent, snakemake.input
     )
+    write_report(snakemake.output.page, findings, snakemake.output.exports)

@@ -1,18 +1,21 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.llm import load
 from ehrlens.methods.llm.inference import judge
 from ehrlens.methods.llm.prompts import style_of
-from ehrlens.methods.monobert import MonoBert
-from ehrlens.methods.pairs import reranked
+from ehrlens.methods.pairs import Shard
+from ehrlens.records.features import stored_records
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
-    pairs, records, first_stage = map(pd.read_parquet, snakemake.input[:3])
+with running(snakemake):
+    pairs, shard = pd.read_parquet(snakemake.input.pairs), Shard(*snakemake.params.shard)
+    records = stored_records(snakemake.input.records, pairs["hadm_id"])
     model, style = snakemake.params.model, snakemake.params.style
     if style["method"] == "monobert":
-        judged = MonoBert(model["name"], model["device"]).judge(pairs, records, style["layout"])
+        from ehrlens.methods.monobert import MonoBert
+
+        judged = MonoBert(model["name"], model["device"]).judge(pairs, records, style["layout"], "cache")
     else:
-        judged = judge(load(**model, cache="cache"), pairs, records, style_of(**style))
-    write_parquet(reranked(first_stage, judged), snakemake.output[0])
+        judged = judge(load(**model, cache="cache"), pairs, records, style_of(**style), shard)
+    write_parquet(judged.drop(columns="record", errors="ignore").reset_index(), snakemake.output[0])

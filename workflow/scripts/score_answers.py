@@ -1,12 +1,12 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
+from ehrlens.running.job import running
 from ehrlens.scoring.answers import score_answers
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     answers, gold, *execution = map(pd.read_parquet, snakemake.input)
     scores = score_answers(
-        answers, gold, bertscore_model=snakemake.params.model, bertscore_layer=snakemake.params.layer
+        answers, gold, bertscore_model=snakemake.params.model, bertscore_layer=snakemake.params.layer, cache="cache"
     )
     write_parquet(pd.concat([scores, *execution]), snakemake.output[0])

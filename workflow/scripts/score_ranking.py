@@ -1,11 +1,11 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
+from ehrlens.running.job import running
 from ehrlens.scoring.rankings import score_ranking
 from ehrlens.scoring.trec import write_run
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     ranking, queries, qrels = map(pd.read_parquet, snakemake.input)
     write_parquet(score_ranking(ranking, qrels[qrels["id"].isin(queries["id"])]), snakemake.output.scores)
     write_run(ranking, snakemake.wildcards.experiment, snakemake.output.trec)

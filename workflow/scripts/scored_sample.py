@@ -2,9 +2,9 @@ import pandas as pd
 
 from ehrlens.datasets.build import scored_sample
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     sample = scored_sample(
         pd.read_parquet(snakemake.input[0]), snakemake.wildcards.task, snakemake.params.most, snakemake.params.seed
     )

@@ -3,13 +3,13 @@ from pathlib import Path
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.report.terminal import scores_table
-from ehrlens.scoring.summary import summarise_experiments
+from ehrlens.running.job import running
+from ehrlens.scoring.summary import summarise, with_settings
 
-with logged(snakemake.log[0]):
-    scores = summarise_experiments(
-        snakemake.params.experiments, map(pd.read_parquet, snakemake.input), snakemake.params.seed
-    )
+with running(snakemake):
+    summaries = [summarise(pd.read_parquet(path), snakemake.params.seed) for path in snakemake.input.questions]
+    summaries += map(pd.read_parquet, snakemake.input.predictions)
+    scores = with_settings(snakemake.params.experiments, summaries)
     write_parquet(scores, snakemake.output.table)
     Path(snakemake.output.text).write_text(scores_table(scores), encoding="utf-8")

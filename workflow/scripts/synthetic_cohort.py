@@ -1,5 +1,5 @@
-from ehrlens.jobs import logged
+from ehrlens.running.job import running
 from ehrlens.tables.synthetic.cohort import write_cohort
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     write_cohort(snakemake.output[0], seed=snakemake.params.seed, **snakemake.params.size)

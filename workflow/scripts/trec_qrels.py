@@ -1,9 +1,9 @@
 import pandas as pd
 
-from ehrlens.jobs import logged
+from ehrlens.running.job import running
 from ehrlens.scoring.trec import write_qrels
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     qrels = pd.read_parquet(snakemake.input.qrels)
     if snakemake.input.scored:
         write_qrels(qrels[qrels["id"].isin(pd.read_parquet(snakemake.input.scored[0])["id"])], snakemake.output[0])

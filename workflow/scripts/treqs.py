@@ -1,10 +1,10 @@
 import pandas as pd
 
 from ehrlens.files import write_parquet
-from ehrlens.jobs import logged
 from ehrlens.methods.treqs import study
+from ehrlens.running.job import running
 
-with logged(snakemake.log[0]):
+with running(snakemake):
     model, questions = snakemake.input.model, pd.read_parquet(snakemake.input.questions)
     if snakemake.wildcards.task == "ask":
         run = study.extract(model, questions, "tables")

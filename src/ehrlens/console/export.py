@@ -4,13 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ehrlens.errors import InputError
-from ehrlens.files import replacing
+from ehrlens.files import csv_text, replacing
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# What a spreadsheet would run: a cell that starts with one of = + - @, unless it is just a number.
-_FORMULA = r"^(?![+-]?\d*\.?\d+$)(?=\s*[=+\-@]|[\t\r])"
 
 
 def check_destination(path: Path) -> None:
@@ -19,14 +16,13 @@ def check_destination(path: Path) -> None:
 
 
 def export(frame: "pd.DataFrame", path: Path) -> None:
-    """The file is readable by its owner alone. In CSV, an apostrophe goes before a cell that looks like a formula."""
+    """The file is readable by its owner alone."""
     try:
         with replacing(path) as scratch:
             scratch.touch(0o600)
             if path.suffix.lower() == ".parquet":
                 frame.to_parquet(scratch, index=False)
             else:
-                texts = frame.select_dtypes(["object", "str"]).astype(object).replace(_FORMULA, "'", regex=True)
-                frame.assign(**dict(texts.items())).to_csv(scratch, index=False)
+                scratch.write_text(csv_text(frame), encoding="utf-8", newline="")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,6 +1,5 @@
 """A model's files: its config and tokenizer at once, its weights on demand."""
 
-import hashlib
 import importlib.util
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Any
 import torch
 
 from ehrlens.errors import InputError
+from ehrlens.hub import hub_errors
 from ehrlens.llm.kernels import Head, can_prepack, keep_freed_memory, speed_up
-from ehrlens.llm.loading import hub_errors, import_bitsandbytes
+from ehrlens.llm.loading import folder_digest, import_bitsandbytes, pinned_commit
 from ehrlens.llm.packed import can_pack
 
 UNSTATED_CONTEXT = 2048
@@ -36,13 +36,7 @@ class Checkpoint:
         self.name, self.device, self.dtype, self.four_bit, self.int8 = name, device, dtype, four_bit, int8
         if adapter and not (adapter / "adapter_model.safetensors").is_file():
             raise InputError(f"Cannot load the adapter {adapter}: it has no adapter_model.safetensors.")
-        self.adapter, self._commit = adapter, None
-        if not Path(name).is_dir():
-            # Pin the commit, so that weights loaded later belong to this config and tokenizer.
-            with hub_errors(name):
-                self._commit = Path(transformers.utils.cached_file(name, "config.json", revision=revision)).parent.name
-        elif not (Path(name) / "config.json").is_file():
-            raise InputError(f"Cannot load the model {name!r}: the folder has no config.json.")
+        self.adapter, self._commit = adapter, pinned_commit(name, revision)
         self.config = self._read(transformers.AutoConfig)
         self.tokenizer = self._read(transformers.AutoTokenizer)
         if len(self.tokenizer) <= len(self.tokenizer.added_tokens_decoder) + 1:
@@ -67,12 +61,12 @@ class Checkpoint:
     def identity(self) -> dict[str, Any]:
         """What determines the model's outputs."""
         base = {
-            "revision": self._commit or _contents(Path(self.name)),
+            "revision": self._commit or folder_digest(Path(self.name)),
             "dtype": str(self.dtype),
             "four_bit": self.four_bit,
         }
         base |= {"int8": self.device.type} if self.int8 else {}
-        return base | ({"adapter": _contents(self.adapter)} if self.adapter else {})
+        return base | ({"adapter": folder_digest(self.adapter)} if self.adapter else {})
 
     def load_network(self) -> Any:
         """Ready for inference. An adapter stays beside the weights: merged into quantised ones, it would be lost."""
@@ -122,12 +116,3 @@ class Checkpoint:
     def _read(self, kind: Any, **options: Any) -> Any:
         with hub_errors(self.name):
             return kind.from_pretrained(self.name, revision=self._commit, trust_remote_code=False, **options)
-
-
-def _contents(folder: Path) -> str:
-    contents = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.is_file() and not path.name.startswith("."):
-            with path.open("rb") as file:
-                contents.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
-    return contents.hexdigest()

@@ -1,10 +1,9 @@
-"""Choosing a device and a precision, and explaining why a model would not load."""
+"""Choosing a device and a precision, and telling one model's weights from another's."""
 
 import hashlib
 import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from unittest.mock import patch
@@ -12,6 +11,7 @@ from unittest.mock import patch
 import torch
 
 from ehrlens.errors import InputError
+from ehrlens.hub import hub_errors
 
 DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
@@ -54,41 +54,33 @@ def import_bitsandbytes() -> None:
         import bitsandbytes  # noqa: F401
 
 
+def pinned_commit(name: str, revision: str | None = None) -> str | None:
+    """A hub model's commit, so that all its files are read from one. None for a folder."""
+    from transformers.utils import cached_file
+
+    if not Path(name).is_dir():
+        with hub_errors(name):
+            return Path(cached_file(name, "config.json", revision=revision)).parent.name
+    if not (Path(name) / "config.json").is_file():
+        raise InputError(f"Cannot load the model {name!r}: the folder has no config.json.")
+    return None
+
+
+def folder_digest(folder: Path) -> str:
+    contents = hashlib.sha256()
+    for path in sorted(folder.iterdir()):
+        if path.is_file() and not path.name.startswith("."):
+            with path.open("rb") as file:
+                contents.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return contents.hexdigest()
+
+
+def model_identity(name: str) -> str:
+    return pinned_commit(name) or folder_digest(Path(name))
+
+
 def weights_digest(network: torch.nn.Module) -> str:
     digest = hashlib.sha256()
     for parameter in network.parameters():
         digest.update(parameter.detach().cpu().float().numpy().tobytes())
     return digest.hexdigest()
-
-
-@contextmanager
-def hub_errors(name: str | Path) -> Iterator[None]:
-    """Turn a failure to fetch or read the model `name` into one InputError."""
-    from safetensors import SafetensorError
-
-    try:
-        yield
-    except (OSError, ValueError, SafetensorError) as error:
-        raise InputError(f"Cannot load the model {str(name)!r}: {_reason(name, error)}") from error
-
-
-def _reason(name: str | Path, error: BaseException) -> str:
-    from huggingface_hub import errors
-
-    reasons = {
-        errors.GatedRepoError: "it is gated. Accept its licence on huggingface.co, then run `hf auth login`.",
-        errors.RevisionNotFoundError: "it has no such revision.",
-        errors.RepositoryNotFoundError: "no folder or public model has that name. Check the spelling.",
-        errors.HFValidationError: "no folder has that name, and it is not a valid hub name.",
-        errors.LocalEntryNotFoundError: "it is not downloaded, and the hub cannot be reached. Check the name and the "
-        "network, or give a folder.",
-    }
-    cause: BaseException | None = error
-    while cause is not None and not Path(name).is_dir():
-        for kind, reason in reasons.items():
-            if isinstance(cause, kind):
-                return reason
-        cause = cause.__cause__ or cause.__context__
-    if "trust_remote_code" in str(error):
-        return "it needs to run its own code, which ehrlens never allows."
-    return str(error).strip().partition("\n")[0]

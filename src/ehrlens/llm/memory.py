@@ -25,7 +25,7 @@ def affordable_tokens(network: Any) -> int:
     width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
     each = 2 * config.num_hidden_layers * heads * width * network.dtype.itemsize
     spare = torch.cuda.mem_get_info(network.device)[0] // 2 if network.device.type == "cuda" else CPU_POOL_BYTES
-    return max(USUAL_TOKENS, min(MOST_TOKENS, spare // each))
+    return max(USUAL_TOKENS, min(MOST_TOKENS, spare // each // USUAL_TOKENS * USUAL_TOKENS))
 
 
 def out_of_memory(error: BaseException) -> bool:

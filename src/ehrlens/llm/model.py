@@ -1,5 +1,7 @@
 """The engine's face: `load`, then `score` or `generate`."""
 
+import math
+import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -18,9 +20,10 @@ from ehrlens.llm.padded import CausalRunner, Seq2SeqRunner
 from ehrlens.llm.prompts import Prompter
 from ehrlens.llm.server import Endpoint, ServerRunner
 from ehrlens.llm.shards import Shards, digest
-from ehrlens.llm.work import Runner, Scoring, Writing
+from ehrlens.llm.work import Runner, Scoring, Writing, lots
 
 PROMPTS_TOKENISED_AT_ONCE = 64
+CPU_LOT_TOKENS, GPU_LOT_TOKENS = 16_384, 65_536
 
 
 def load(
@@ -74,6 +77,7 @@ class Model:
         self._cache = cache
         self._token_budget = token_budget
         self._endpoint = endpoint
+        self.seconds = 0.0  # what the results so far took when they were first computed; NaN if the cache cannot say
 
     def count_tokens(self, text: str) -> int:
         return len(self.prompter.plain(text))
@@ -172,28 +176,63 @@ class Model:
             frame = digest(self.prompter.frame).hex() if chat else None
             shards = Shards(self._cache, {**self._identity, **settings, "template": frame})
             results = shards.find(wanted)
-        if len(results) == len(wanted):
-            return results
-
-        def pending() -> list[str]:
-            return [prompt for prompt, own in keys.items() if not all(key in results for key in own)]
-
         try:
             with tqdm(desc=settings["task"], total=len(wanted), initial=len(results), mininterval=1, delay=2) as bar:
-                for computed in halving(self._runner, lambda: compute(pending())):
-                    fresh = {key: value for key, value in computed.items() if key not in results}
-                    results.update(fresh)
-                    bar.update(len(fresh))
-                    if shards:
-                        shards.add(fresh)
+                for lot in self._lots(list(keys)) if len(results) < len(wanted) else []:
+                    self._finish({prompt: keys[prompt] for prompt in lot}, compute, results, shards, bar)
         finally:
             if shards:
                 shards.save()
+        self.seconds += sum(shards.seconds.values()) if shards else math.nan
         return results
 
-    def _tokenise(self, prompts: list[str], chat: bool) -> Iterator[tuple[str, list[int]]]:
-        """Prompts and their tokens, a few at a time. Sorted as text, prompts with a common prefix are neighbours."""
-        ordered = sorted(prompts) if can_pack(self.checkpoint.config) else sorted(prompts, key=len, reverse=True)
+    def _lots(self, prompts: list[str]) -> Iterable[list[str]]:
+        """Sorted as text, prompts with a common prefix are neighbours. Padded batches want like lengths instead."""
+        if self._endpoint:
+            return [sorted(prompts)]
+        shares = can_pack(self.checkpoint.config)
+        tokens = self._token_budget or (CPU_LOT_TOKENS if self.checkpoint.device.type == "cpu" else GPU_LOT_TOKENS)
+        return lots(sorted(sorted(prompts), key=lambda prompt: 0 if shares else -len(prompt)), tokens, shares)
+
+    def _finish(
+        self,
+        lot: dict[str, list[bytes]],
+        compute: Callable[[list[str]], Iterator[dict[bytes, Any]]],
+        results: dict[bytes, Any],
+        shards: Shards | None,
+        bar: tqdm,
+    ) -> None:
+        """Compute what a lot lacks, and cache it whole. In 16 bits a result depends slightly on its neighbours, so
+        only a lot that starts again from its beginning gives what an uninterrupted run would have."""
+
+        def pending() -> list[str]:
+            return [prompt for prompt, own in lot.items() if not all(key in results for key in own)]
+
+        def keep() -> None:
+            nonlocal started
+            if shards:
+                shards.add(fresh, time.perf_counter() - started)
+            fresh.clear()
+            started = time.perf_counter()
+
+        if not pending():
+            return
+        runner, fresh, started = self._runner, dict[bytes, Any](), time.perf_counter()
+        try:
+            for computed in halving(runner, lambda: compute(pending())):
+                new = {key: value for key, value in computed.items() if key not in results}
+                results.update(new)
+                fresh.update(new)
+                bar.update(len(new))
+                if self._endpoint:  # which batches as it likes
+                    keep()
+        except InputError:
+            keep()
+            raise
+        keep()
+
+    def _tokenise(self, ordered: list[str], chat: bool) -> Iterator[tuple[str, list[int]]]:
+        """Prompts and their tokens, a few at a time."""
         for start in range(0, len(ordered), PROMPTS_TOKENISED_AT_ONCE):
             some = ordered[start : start + PROMPTS_TOKENISED_AT_ONCE]
             for prompt, tokens in zip(some, self.prompter.tokens(some, chat), strict=True):

@@ -2,19 +2,23 @@
 
 import hashlib
 import json
+import math
 import time
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from tqdm import tqdm
 
 from ehrlens.errors import InputError
 from ehrlens.files import replacing
 
 FORMAT = 1  # Raise this when the columns change, or when the same settings would give other results.
 SAVE_SECONDS = 10
+LOT = 256
 
 
 def digest(text: str, within: bytes = b"") -> bytes:
@@ -29,6 +33,7 @@ class Shards:
         self._folder = cache / f"v{FORMAT}" / digest(self._settings).hex()
         self._unsaved: dict[bytes, Any] = {}
         self._saved_at = time.monotonic()
+        self.seconds: dict[bytes, float] = {}  # what each result found or added took to compute, where that is known
 
     def find(self, keys: set[bytes]) -> dict[bytes, Any]:
         found: dict[bytes, Any] = {}
@@ -36,13 +41,18 @@ class Shards:
             try:
                 with pq.ParquetFile(path, page_checksum_verification=True) as shard:
                     columns = shard.read(use_threads=False).to_pydict()
-                rows = list(zip(columns["key"], columns["value"], strict=True))
+                seconds = columns.get("seconds") or [math.nan] * len(columns["key"])
+                rows = list(zip(columns["key"], columns["value"], seconds, strict=True))
             except (OSError, ValueError, KeyError, pa.ArrowException):
                 continue  # Damaged: its results are computed again.
-            found.update(row for row in rows if row[0] in keys)
+            for key, value, took in rows:
+                if key in keys:
+                    found[key], self.seconds[key] = value, took
         return found
 
-    def add(self, results: dict[bytes, Any]) -> None:
+    def add(self, results: dict[bytes, Any], seconds: float = math.nan) -> None:
+        """They are saved all together or not at all."""
+        self.seconds.update(dict.fromkeys(results, seconds / max(1, len(results))))
         self._unsaved.update(results)
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
             self.save()
@@ -50,7 +60,8 @@ class Shards:
     def save(self) -> None:
         if not self._unsaved:
             return
-        columns = {"key": list(self._unsaved), "value": list(self._unsaved.values())}
+        columns: dict[str, list] = {"key": list(self._unsaved), "value": list(self._unsaved.values())}
+        columns["seconds"] = [self.seconds[key] for key in self._unsaved]
         table = pa.table(columns, metadata={"format": str(FORMAT), "settings": self._settings})
         try:
             with replacing(self._folder / f"{uuid.uuid4().hex}.parquet") as scratch:
@@ -59,3 +70,24 @@ class Shards:
             raise InputError(f"Cannot write to the model cache {self._folder}: {error}") from error
         self._unsaved = {}
         self._saved_at = time.monotonic()
+
+
+def remembered(
+    cache: Path | str | None,
+    settings: Callable[[], dict[str, Any]],
+    texts: list[str],
+    compute: Callable[[list[str]], list],
+) -> list:
+    """A result for each text, for models outside the engine: from the cache, or else computed and put there."""
+    shards = Shards(Path(cache), settings()) if cache else None
+    keys = {text: digest(text) for text in texts}
+    results, distinct = shards.find(set(keys.values())) if shards else {}, list(keys)
+    for start in tqdm(range(0, len(distinct), LOT), desc="model", unit_scale=LOT, delay=2):
+        if pending := [text for text in distinct[start : start + LOT] if keys[text] not in results]:
+            fresh = {keys[text]: result for text, result in zip(pending, compute(pending), strict=True)}
+            results.update(fresh)
+            if shards:
+                shards.add(fresh)
+    if shards:
+        shards.save()
+    return [results[keys[text]] for text in texts]

@@ -28,13 +28,13 @@ class _Progress:
 
     def __init__(self, parameters: list[torch.nn.Parameter], optimiser: torch.optim.Optimizer) -> None:
         self.parameters, self.optimiser = parameters, optimiser
-        self.done, self.best_loss = 0, math.inf
+        self.done, self.best_at, self.best_loss = 0, 0, math.inf
         self.best: dict[int, torch.Tensor] = {}
 
     def consider(self, dev_loss: float) -> None:
         log.info("step %d: dev loss %.4f", self.done, dev_loss)
         if dev_loss < self.best_loss:
-            self.best_loss = dev_loss
+            self.best_at, self.best_loss = self.done, dev_loss
             self.best = {at: parameter.detach().to("cpu", copy=True) for at, parameter in enumerate(self.parameters)}
 
     def finish(self) -> None:
@@ -45,6 +45,7 @@ class _Progress:
 
     def save(self, path: Path) -> None:
         tensors = {"done": torch.tensor(self.done), "best_loss": torch.tensor(self.best_loss, dtype=torch.float64)}
+        tensors["best_at"] = torch.tensor(self.best_at)
         tensors |= {f"{at}.best": value for at, value in self.best.items()}
         for at, parameter in enumerate(self.parameters):
             state = {"value": parameter.data, **self.optimiser.state[parameter]}
@@ -59,6 +60,7 @@ class _Progress:
         except (FileNotFoundError, SafetensorError):
             return
         self.done, self.best_loss = int(tensors.pop("done")), float(tensors.pop("best_loss"))
+        self.best_at = int(tensors.pop("best_at", self.done))
         for key, tensor in tensors.items():
             at, name = key.split(".")
             if name == "value":
@@ -80,20 +82,26 @@ def train(
     dtype: str | torch.dtype = "auto",
     dev_loss: Callable[[], float] | None = None,
     parts_of: Callable[[Batch], Iterable[Batch]] = lambda batch: [batch],
+    epoch: int | None = None,
+    patience: float = math.inf,
 ) -> None:
     """One step for each batch, on the parameters that require gradients.
 
     The gradients of a batch's `parts_of` add up. With `dev_loss`, the weights with the lowest are kept. A rerun goes
     on from `checkpoint`, which at the end holds the final weights, so its name must cover all that decides them.
+
+    With `epoch`, a number of steps, the dev loss is measured and checkpoints are saved only between epochs, and
+    training stops once `patience` epochs have brought no lower dev loss.
     """
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(parameters, learning_rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     device = parameters[0].device
     precision = torch.autocast(device.type, torch.bfloat16, enabled=pick_dtype(dtype, device) == torch.bfloat16)
     checks = {math.ceil(len(batches) * (n + 1) / DEV_CHECKS) for n in range(DEV_CHECKS)}
+    checks = set(range(epoch, len(batches) + 1, epoch)) if epoch else checks
     progress, due = _Progress(parameters, optimiser), time.monotonic() + CHECKPOINT_SECONDS
     progress.restore(checkpoint)
-    with tqdm(desc=description, total=len(batches), initial=progress.done, mininterval=2) as bar:
+    with tqdm(desc=description, total=len(batches), initial=progress.done, mininterval=2, delay=2) as bar:
         for step in range(progress.done, len(batches)):
             share = (step + 1) / len(batches)
             optimiser.param_groups[0]["lr"] = learning_rate * min(share / WARM_UP_SHARE, 1.02 - share)
@@ -115,13 +123,17 @@ def train(
                 network.eval()
                 with torch.no_grad(), precision:
                     progress.consider(dev_loss())
+                if epoch and progress.done - progress.best_at >= patience * epoch:
+                    progress.done = len(batches)
             if progress.done == len(batches):
                 progress.finish()
-            if progress.done == len(batches) or time.monotonic() >= due:
+            if progress.done == len(batches) or (time.monotonic() >= due and not progress.done % (epoch or 1)):
                 started = time.monotonic()
                 progress.save(checkpoint)
                 # A large model on a slow disk saves less often, so that saving takes a tenth of the time at most.
                 due = time.monotonic() + CHECKPOINT_SECONDS * max(1, (time.monotonic() - started) / 6)
             bar.set_postfix(loss=f"{total:.3f}", refresh=False)
             bar.update()
+            if progress.done == len(batches):
+                break
     network.eval()

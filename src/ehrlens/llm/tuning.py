@@ -28,6 +28,7 @@ class Recipe:
     epochs: int = 3
     examples_per_step: int = 16
     lora_rate: float = 2e-4
+    ia3_rate: float = 3e-3
     full_rate: float = 5e-5
     lora_rank: int = 16
     gradient_checkpointing: bool = True
@@ -160,6 +161,18 @@ def seq2seq_loss(network: Any, rows: Sequence[Example]) -> torch.Tensor:
     return (losses.view_as(answers).sum(1) / (answers >= 0).sum(1)).sum()
 
 
+def _with_adapter(network: Any, how: str, rank: int) -> Any:
+    from peft import IA3Config, LoraConfig, get_peft_model
+
+    config = LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear") if how == "lora" else IA3Config()
+    try:
+        network = get_peft_model(network, config)
+    except ValueError as error:
+        raise InputError(f"peft has no {how} adapter for the architecture {network.config.model_type}.") from error
+    config.target_modules = sorted(config.target_modules)  # a set would be saved in another order each time
+    return network
+
+
 def tune(
     model: Model,
     training: list[Example],
@@ -167,23 +180,20 @@ def tune(
     out: Path | str,
     recipe: Recipe,
     cache: Path | str,
-    lora: bool,
+    how: str,
 ) -> Any:
-    """Save a LoRA adapter in `out`, or without `lora` the whole tuned model. Returns the trained network."""
-    checkpoint = model.checkpoint
+    """Save an adapter in `out`, `lora` or `ia3`, or for `full` the whole tuned model. Returns the trained network."""
+    checkpoint, adapts = model.checkpoint, how != "full"
     torch.manual_seed(recipe.seed)
     # Gradients underflow in float16, and whole weights need float32 to take small steps.
     network = checkpoint.load_weights(
-        checkpoint.dtype if lora and checkpoint.dtype != torch.float16 else torch.float32, lora and checkpoint.four_bit
+        checkpoint.dtype if adapts and checkpoint.dtype != torch.float16 else torch.float32,
+        adapts and checkpoint.four_bit,
     )
     if checkpoint.device.type == "cpu":
         network.set_attn_implementation("eager")  # faster there than the fused kernel's backward pass
-    if lora:
-        from peft import LoraConfig, get_peft_model
-
-        config = LoraConfig(r=recipe.lora_rank, lora_alpha=2 * recipe.lora_rank, target_modules="all-linear")
-        network = get_peft_model(network, config)
-        config.target_modules = sorted(config.target_modules)  # a set would be saved in another order each time
+    if adapts:
+        network = _with_adapter(network, how, recipe.lora_rank)
 
     def parts(examples: list[Example]) -> list[list[Example]]:
         if model.is_encoder_decoder:
@@ -194,8 +204,8 @@ def tune(
         return _packs(examples, max(PACKED, recipe.examples_per_step) if packable else 1, model.context + 1024)
 
     loss_of = seq2seq_loss if model.is_encoder_decoder else causal_loss
-    rate = recipe.lora_rate if lora else recipe.full_rate
-    identity = [checkpoint.identity, lora and recipe.lora_rank]
+    rate = {"lora": recipe.lora_rate, "ia3": recipe.ia3_rate, "full": recipe.full_rate}[how]
+    identity = [checkpoint.identity, {"lora": recipe.lora_rank, "full": False}.get(how, how)]
     fit(
         network,
         (parts(training), parts(dev)),
@@ -207,6 +217,6 @@ def tune(
         checkpoint.dtype,
     )
     network.save_pretrained(out)
-    if not lora:
+    if not adapts:
         checkpoint.tokenizer.save_pretrained(out)
     return network

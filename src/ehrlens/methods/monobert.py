@@ -1,5 +1,6 @@
 """MonoBERT: a cross-encoder that reads a query and a record as a pair."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
@@ -7,11 +8,12 @@ from random import Random
 import pandas as pd
 import torch
 from torch.nn import functional
-from tqdm import tqdm
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from ehrlens.datasets.examples import YES
-from ehrlens.llm.loading import hub_errors, pick_device, weights_digest
+from ehrlens.hub import hub_errors
+from ehrlens.llm.loading import pick_device, weights_digest
+from ehrlens.llm.shards import remembered
 from ehrlens.llm.tuning import Recipe, fit, in_rows
 from ehrlens.records import shortening
 from ehrlens.records.features import each_record
@@ -59,12 +61,15 @@ class MonoBert:
         return logits[:, -1] - (logits[:, :-1].logsumexp(1) if logits.shape[1] > 1 else 0)
 
     @torch.inference_mode()
-    def judge(self, pairs: pd.DataFrame, stored: pd.DataFrame, layout: str) -> pd.DataFrame:
+    def judge(self, pairs: pd.DataFrame, stored: pd.DataFrame, layout: str, cache: str | None = None) -> pd.DataFrame:
+        def scores(texts: list[str]) -> list[float]:
+            lots = in_rows(list(map(json.loads, texts)), ROWS_SCORED_AT_ONCE)
+            return [score for lot in lots for score in self.log_odds(lot).tolist()]
+
         pairs = self.with_records(pairs, stored, layout)
-        lots = in_rows(list(zip(pairs["question"], pairs["record"], strict=True)), ROWS_SCORED_AT_ONCE)
-        return pairs.assign(
-            score=[score for lot in tqdm(lots, desc="score", delay=2) for score in self.log_odds(lot).tolist()]
-        )
+        texts = [json.dumps(pair) for pair in zip(pairs["question"], pairs["record"], strict=True)]
+        found = remembered(cache, lambda: {"task": "monobert", "weights": weights_digest(self.network)}, texts, scores)
+        return pairs.assign(score=found)
 
     def tune(
         self, pairs: pd.DataFrame, stored: pd.DataFrame, layout: str, out: Path | str, recipe: Recipe, cache: Path | str

@@ -4,13 +4,39 @@
 lists a pair's demonstrations by their position in the table.
 """
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ehrlens.seeds import draw
 
 _COLUMNS = ["id", "question", "hadm_id", "answer", "role"]
+
+
+class Shard(NamedTuple):
+    """One job's part of a table. All the pairs about a record fall in the same part, so it is still read once."""
+
+    number: int
+    total: int
+
+    def of(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        ranks = pairs["hadm_id"].rank(method="dense")
+        return pairs[(ranks - 1) % self.total == self.number - 1]
+
+
+WHOLE = Shard(1, 1)
+
+
+def rejoined(shards: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Shards that were stored with their `index`, as one table in its first order."""
+    return pd.concat([shard for shard in shards if len(shard)]).set_index("index").sort_index().rename_axis(None)
+
+
+def keep_best_prompts(judged: pd.DataFrame) -> pd.DataFrame:
+    """Only each query's best candidate keeps its prompt, for the error browser. All of them would be gigabytes."""
+    best = judged.index.isin(judged.groupby("id")["score"].idxmax())
+    return judged.assign(prompt=judged["prompt"].where(best)) if "prompt" in judged else judged
 
 
 def _scored(scored: pd.DataFrame, first_stage: pd.DataFrame | None, candidates: int) -> pd.DataFrame:
@@ -59,7 +85,8 @@ def build_pairs(
 
 def reranked(first_stage: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
     """The judged candidates (`id`, `hadm_id`, `score`, `shortened`) by their scores, then the rest as they were."""
-    ranking = first_stage[["id", "hadm_id"]].merge(judged[["id", "hadm_id", "score", "shortened"]], how="left")
+    kept = keep_best_prompts(judged).filter(["id", "hadm_id", "score", "shortened", "prompt", "tokens", "seconds"])
+    ranking = first_stage[["id", "hadm_id"]].merge(kept, how="left")
     below_the_judged = ranking.groupby("id")["score"].transform("min") - ranking.groupby("id").cumcount()
     ranking = ranking.fillna({"score": below_the_judged}).astype({"shortened": "boolean"})
     return ranking.sort_values(["id", "score"], ascending=[True, False], kind="stable")

@@ -21,6 +21,7 @@ METRIC_TITLES = {
 }
 # Few methods have these, and on other questions, so they get a board of their own.
 QUERY_METRICS = ("execution", "logical_form")
+DECIDING = {"ask": "rouge1", "search": "map"}
 SMALL_N = 100
 
 
@@ -63,6 +64,7 @@ class Board:
 
 
 def leaderboards(scores: pd.DataFrame) -> list[Board]:
+    scores = scores[scores["task"] != "predict"] if len(scores) else scores
     if scores.empty:
         return []
     groups = scores.groupby(["task", scores["metric"].isin(QUERY_METRICS)])

@@ -1,6 +1,6 @@
 """report.html: one file that opens offline and holds no patient data."""
 
-from collections.abc import Mapping
+import base64
 from pathlib import Path
 from typing import Any
 
@@ -8,20 +8,20 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ehrlens.files import replacing
-from ehrlens.report.leaderboard import SMALL_N, leaderboards
+from ehrlens.report import plots, published
+from ehrlens.report.effects import by_kind, deciding, setting_effects
+from ehrlens.report.exports import exported
+from ehrlens.report.findings import Findings
+from ehrlens.report.headline import headlines
+from ehrlens.report.leaderboard import SMALL_N, Board, leaderboards
 from ehrlens.report.paper import paper_sections
+from ehrlens.report.prediction import auc_table, best_by_shots, labelled
+from ehrlens.report.table import Table
+
+_TYPES = {"csv": "text/csv", "tex": "application/x-tex", "svg": "image/svg+xml"}
 
 
-def write_report(
-    path: Path | str,
-    scores: pd.DataFrame,
-    *,
-    rows: pd.DataFrame,
-    questions: pd.DataFrame,
-    shortened: pd.DataFrame,
-    settings: Mapping[str, str],
-) -> None:
-    """Write the scores, then what could mislead: records shortened, and questions and source rows left out."""
+def write_page(path: Path | str, template: str, **values: Any) -> None:
     environment = Environment(
         loader=PackageLoader("ehrlens.report"),
         autoescape=True,
@@ -31,17 +31,62 @@ def write_report(
     )
     environment.filters["thousands"] = lambda count: f"{int(count):,}"
     environment.filters["tenths"] = lambda value: f"{value:.1f}"
-    page = environment.get_template("report.html").render(
-        boards=leaderboards(scores),
-        sections=paper_sections(scores),
-        small_n=SMALL_N,
-        rows=_records(rows),
-        questions=_records(questions),
-        shortened=_records(shortened),
-        settings=settings,
+    environment.filters["embedded"] = lambda text, kind: (
+        f"data:{_TYPES[kind]};base64,{base64.b64encode(text.encode()).decode()}"
     )
     with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8")
+        environment.get_template(template).stream(**values).dump(str(scratch), encoding="utf-8")
+
+
+def write_report(path: Path | str, findings: Findings, exports: Path | str) -> None:
+    """The page, and in the folder `exports` each of its tables of scores as CSV and LaTeX."""
+    scores, boards = findings.scores, leaderboards(findings.scores)
+
+    def export(name: str, table: Table | Board) -> dict[str, str]:
+        files = {f"{name}.{ending}": text for ending, text in exported(table).items()}
+        for file, text in files.items():
+            with replacing(Path(exports, file)) as scratch:
+                scratch.write_text(text, encoding="utf-8")
+        return files
+
+    kinds = {board.task: by_kind(board, findings.items) for board in boards if not board.of_queries}
+    kinds = {task: table for task, table in kinds.items() if table.rows}
+    theirs = {section.number: section.tables for section in paper_sections(published.published_scores())}
+    prompted = set(scores[scores["method"] == "llm"]["model"])
+    write_page(
+        path,
+        "report.html",
+        found=findings,
+        boards=boards,
+        headlines=headlines(boards, findings.items),
+        sections=paper_sections(scores, always=5),
+        published=theirs | {5: published.table_5()},
+        same_models=bool(prompted) and prompted <= published.MODELS,
+        kinds=kinds,
+        predictions=auc_table(scores),
+        best_predictions=best_by_shots(scores),
+        plots=_plots(findings, kinds),
+        small_n=SMALL_N,
+        rows=_records(findings.rows),
+        questions=_records(findings.questions),
+        shortened=_records(findings.costs[findings.costs["records"] > 0]),
+        export=export,
+    )
+
+
+def _plots(findings: Findings, kinds: dict[str, Table]) -> dict[str, Any]:
+    costs = deciding(findings.scores).merge(findings.costs, on="experiment")
+    effects = setting_effects(findings.scores)
+    lines = labelled(findings.scores)
+    if len(lines):  # The variants of a method are in the table.
+        lines = lines[(lines["metric"] == "auc") & (lines["variant"] == "")]
+    return {
+        "costs": (costs[["tokens", "seconds"]] > 0).any(axis=None) and plots.cost_plot(costs),
+        "effects": len(effects) and plots.effects_plot(effects),
+        "kinds": kinds and plots.kinds_plot(kinds),
+        "shots": len(lines) and plots.shots_plot(lines),
+        "shapley": {name: plots.shapley_plot(own) for name, own in findings.shapley.groupby(["dataset", "experiment"])},
+    }
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:

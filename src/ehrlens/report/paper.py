@@ -22,7 +22,8 @@ class Section:
     tables: list[Table]
 
 
-def paper_sections(scores: pd.DataFrame) -> list[Section]:
+def paper_sections(scores: pd.DataFrame, always: int | None = None) -> list[Section]:
+    """The sections that have a figure, and the one numbered `always`."""
     runs = runs_of(scores)
     prompted = [run for run in runs if run.method == "llm" and not run.tuned]
     zero_shot = [run for run in prompted if not run.shots]
@@ -45,7 +46,7 @@ def paper_sections(scores: pd.DataFrame) -> list[Section]:
             _filled(*(_methods(task, runs) for task in METRICS)),
         ),
     ]
-    return [section for section in sections if section.tables]
+    return [section for section in sections if section.tables or section.number == always]
 
 
 def mean_gain(figures: Mapping[str, float], baseline: Mapping[str, float]) -> float | None:

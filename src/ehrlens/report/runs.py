@@ -36,6 +36,7 @@ class Run:
 
 
 def runs_of(scores: pd.DataFrame) -> list[Run]:
+    scores = scores[scores["task"].isin(METRICS)] if len(scores) else scores
     if scores.empty:
         return []
     scores = scores.dropna(subset="value")

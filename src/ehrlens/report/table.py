@@ -35,6 +35,7 @@ class Table:
         *,
         places: int,
         along_rows: bool = False,
+        digits: int = 2,
     ) -> "Table":
         """Drop the rows and columns without a figure, and mark the best `places` of each column, or of each row."""
         rows = [row for row in dict.fromkeys(rows) if any((row, column) in figures for column in columns)]
@@ -45,11 +46,13 @@ class Table:
             lines = [[(row, column) for row in rows] for column in columns]
         cells = {}
         for line in lines:
-            shown = {place: round(figures[place], 2) for place in line if place in figures}
+            shown = {place: round(figures[place], digits) for place in line if place in figures}
             marks = _marks(list(shown.values()), places)
             for (row, column), value in shown.items():
                 is_gain = column[-1] == GAIN
-                cells[row, column] = Cell(f"{value:+.2f}") if is_gain else Cell(f"{value:.2f}", marks.get(value, ""))
+                cells[row, column] = (
+                    Cell(f"{value:+.2f}") if is_gain else Cell(f"{value:.{digits}f}", marks.get(value, ""))
+                )
         return cls(corner, rows, columns, cells)
 
     def cell(self, row: Heading, column: Heading) -> Cell:

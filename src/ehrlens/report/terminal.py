@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from ehrlens.report.leaderboard import SMALL_N, Board, Score, leaderboards
+from ehrlens.report.prediction import labelled, shots_text
 
 WIDTH = 100
 METHOD_AND_N_WIDTH = 18
@@ -16,15 +17,17 @@ SCORE_WIDTH = 19  # with its interval beside it, which goes below it where the s
 
 def scores_table(scores: pd.DataFrame) -> str:
     """A table for each task, best experiment first, at most 100 columns wide."""
-    boards = leaderboards(scores)
-    if not boards:
+    if scores.empty:
         return "No experiment was scored.\n"
-    text = io.StringIO()
+    boards, text = leaderboards(scores), io.StringIO()
     console = Console(file=text, width=WIDTH, color_system=None, markup=False, emoji=False, force_jupyter=False)
     for board in boards:
         console.print(_table(board))
         console.print()
-    console.print("Means from 0 to 100, with 95% bootstrap intervals.")
+    if boards:
+        console.print("Means from 0 to 100, with 95% bootstrap intervals.")
+    if len(predictions := labelled(scores)):
+        console.print(_predictions(predictions))
     if any(board.is_small for board in boards):
         console.print(f"* Fewer than {SMALL_N} questions: differences may be chance.")
     return "".join(f"{line.rstrip()}\n" for line in text.getvalue().splitlines())
@@ -43,6 +46,15 @@ def _table(board: Board) -> Table:
     for entry, words in zip(board.entries, settings, strict=True):
         cells = [_cell(entry.scores.get(title), gap) for title in board.metrics]
         table.add_row(entry.method, words, *cells, entry.n + "*" * entry.is_small)
+    return table
+
+
+def _predictions(rows: pd.DataFrame) -> Table:
+    table = Table("predict", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for title in ("labels", "mean AUC", "data sets"):
+        table.add_column(title, justify="right", no_wrap=True)
+    for (label, shots), own in rows[rows["metric"] == "auc"].groupby(["label", "shots"], sort=False):
+        table.add_row(label, shots_text(shots), f"{own['value'].mean():.1f}", str(len(own)))
     return table
 
 

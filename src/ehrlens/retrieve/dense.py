@@ -7,11 +7,12 @@ import faiss
 import numpy as np
 import pandas as pd
 import torch
-from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
 from ehrlens.files import replacing, write_parquet
-from ehrlens.llm.loading import hub_errors, pick_device
+from ehrlens.hub import hub_errors
+from ehrlens.llm.loading import model_identity, pick_device
+from ehrlens.llm.shards import remembered
 from ehrlens.records.features import each_record
 from ehrlens.records.shortening import fit
 from ehrlens.retrieve.ranking import ranking_table
@@ -21,21 +22,34 @@ MOST_ON_GPU = 2048  # neighbours; FAISS's limit
 
 
 class Encoder:
-    def __init__(self, name: str, pooling: Literal["mean", "cls"], normalise: bool, device: str = "auto") -> None:
+    def __init__(
+        self,
+        name: str,
+        pooling: Literal["mean", "cls"],
+        normalise: bool,
+        device: str = "auto",
+        cache: Path | str | None = None,
+    ) -> None:
         with hub_errors(name):
             self._tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
             self._network = AutoModel.from_pretrained(name, dtype=torch.float32).to(pick_device(device)).eval()
-        self._pooling, self._normalise = pooling, normalise
+        self._name, self._pooling, self._normalise, self._cache = name, pooling, normalise, cache
         self._context = min(self._tokenizer.model_max_length, self._network.config.max_position_embeddings)
         self.room = self._context - self._tokenizer.num_special_tokens_to_add()
 
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
 
-    @torch.inference_mode()
     def encode(self, texts: list[str]) -> np.ndarray:
+        def settings() -> dict:
+            return {"task": "embed", "model": model_identity(self._name), "as": [self._pooling, self._normalise]}
+
+        return np.array(remembered(self._cache, settings, texts, self._vectors), dtype=np.float32)
+
+    @torch.inference_mode()
+    def _vectors(self, texts: list[str]) -> list[np.ndarray]:
         batches = []
-        for start in tqdm(range(0, len(texts), BATCH), desc="encode", delay=2):
+        for start in range(0, len(texts), BATCH):
             inputs = self._tokenizer(
                 texts[start : start + BATCH],
                 padding=True,
@@ -46,7 +60,7 @@ class Encoder:
             states, mask = self._network(**inputs).last_hidden_state, inputs["attention_mask"].unsqueeze(-1)
             batches.append(states[:, 0] if self._pooling == "cls" else (states * mask).sum(1) / mask.sum(1))
         vectors = torch.cat(batches)
-        return (torch.nn.functional.normalize(vectors) if self._normalise else vectors).cpu().numpy()
+        return list((torch.nn.functional.normalize(vectors) if self._normalise else vectors).cpu().numpy())
 
 
 def flat_index(vectors: np.ndarray) -> faiss.Index:

@@ -8,7 +8,12 @@ from ehrlens.scoring.exact import is_exact
 
 
 def score_answers(
-    answers: pd.DataFrame, gold: pd.DataFrame, *, bertscore_model: str | None, bertscore_layer: int
+    answers: pd.DataFrame,
+    gold: pd.DataFrame,
+    *,
+    bertscore_model: str | None,
+    bertscore_layer: int,
+    cache: str | None = None,
 ) -> pd.DataFrame:
     """A row (id, metric, value from 0 to 100) for each gold item and metric. A missing answer scores 0."""
     repeated = answers["id"][answers["id"].duplicated()]
@@ -23,7 +28,7 @@ def score_answers(
     if bertscore_model is not None:
         from ehrlens.scoring.bertscore import bertscore_f1  # imports torch
 
-        scores["bertscore"] = bertscore_f1(pairs, bertscore_model, bertscore_layer)
+        scores["bertscore"] = bertscore_f1(pairs, bertscore_model, bertscore_layer, cache)
     scores["exact"] = [
         is_exact(answer, expected, cells, question)
         for (answer, expected), cells, question in zip(pairs, gold["cells"], questions, strict=True)

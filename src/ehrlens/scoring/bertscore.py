@@ -1,5 +1,6 @@
 """BERTScore F1 from the bert-score package's parts, without IDF weights or rescaling."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,27 +10,34 @@ from bert_score import utils
 from transformers import AutoConfig, AutoTokenizer
 
 from ehrlens.errors import InputError
-from ehrlens.llm.loading import hub_errors, pick_device
+from ehrlens.hub import hub_errors
+from ehrlens.llm.loading import model_identity, pick_device
+from ehrlens.llm.shards import remembered
 
 TOKENS_PER_BATCH = 512
 USUAL_CONTEXT = 512
 
 
-def bertscore_f1(pairs: Sequence[tuple[str, str]], model_name: str, layer: int) -> list[float]:
+def bertscore_f1(
+    pairs: Sequence[tuple[str, str]], model_name: str, layer: int, cache: str | None = None
+) -> list[float]:
     """F1, from 0 to 1, of each (answer, gold). A blank answer scores 0 and an identical one 1, without the model."""
     tokenizer = _load_tokenizer(model_name, layer)
     pairs = [(answer.strip(), gold.strip()) for answer, gold in pairs]
-    differing = {(answer, gold) for answer, gold in pairs if answer and gold and answer != gold}
-    encoded = _encode({text for pair in differing for text in pair}, tokenizer, model_name, layer) if differing else {}
+    differing = [(answer, gold) for answer, gold in pairs if answer and gold and answer != gold]
 
-    def f1(answer: str, gold: str) -> float:
-        if (answer, gold) not in differing:
-            return float(bool(answer) and answer == gold)
+    def compute(keys: list[str]) -> list[float]:
+        some = list(map(json.loads, keys))
+        encoded = _encode({text for pair in some for text in pair}, tokenizer, model_name, layer)
         # greedy_cos_idf normalises its arguments in place.
-        _, _, score = utils.greedy_cos_idf(*(part.clone() for part in (*encoded[gold], *encoded[answer])))
-        return min(max(score.item(), 0.0), 1.0)
+        copies = ([part.clone() for part in (*encoded[gold], *encoded[answer])] for answer, gold in some)
+        return [min(max(utils.greedy_cos_idf(*parts)[2].item(), 0.0), 1.0) for parts in copies]
 
-    return [f1(answer, gold) for answer, gold in pairs]
+    def settings() -> dict[str, Any]:
+        return {"task": "bertscore", "model": model_identity(model_name), "layer": layer}
+
+    found = dict(zip(differing, remembered(cache, settings, list(map(json.dumps, differing)), compute), strict=True))
+    return [found.get((answer, gold), float(bool(answer) and answer == gold)) for answer, gold in pairs]
 
 
 def _load_tokenizer(model_name: str, layer: int) -> Any:

@@ -17,19 +17,23 @@ def summarise(per_item: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
         values = np.sort(items["value"].to_numpy(float))  # so that the order of the items changes nothing
         if np.isnan(values).any():
             raise ValueError(f"A {metric} score is not a number.")
-        rows.append((metric, values.mean(), *_interval(values, seed), len(values)))
+        rows.append((metric, values.mean(), *interval(values, seed), len(values)))
     summary = pd.DataFrame(rows, columns=["metric", "value", "low", "high", "n"])
     return summary.astype({"metric": str, "value": float, "low": float, "high": float, "n": int})
 
 
-def summarise_experiments(settings: list[dict[str, Any]], per_item: Iterable[pd.DataFrame], seed: int) -> pd.DataFrame:
-    """scores.parquet: each experiment's settings beside the summary of its per-item scores."""
-    frames = [summarise(items, seed).assign(**own) for own, items in zip(settings, per_item, strict=True)]
-    scores = pd.concat(frames, ignore_index=True)[[*settings[0], "metric", "value", "low", "high", "n"]]
+def with_settings(settings: list[dict[str, Any]], summaries: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """scores.parquet: each experiment's settings beside its summary."""
+    frames = [summary.assign(**own) for own, summary in zip(settings, summaries, strict=True)]
+    scores = pd.concat(frames, ignore_index=True)
+    figures = ["metric", "value", "low", "high", "n"]
+    scores = scores[
+        [*dict.fromkeys(key for own in settings for key in own), *scores.filter(["dataset", "seeds"]), *figures]
+    ]
     return scores.astype(dict.fromkeys(["model", "features", "layout", "instruction"], "str"))
 
 
-def _interval(values: np.ndarray, seed: int) -> np.ndarray:
+def interval(values: np.ndarray, seed: int) -> np.ndarray:
     random = np.random.default_rng(seed)
     shape = (RESAMPLES_AT_ONCE, len(values))
     means = [random.choice(values, shape).mean(axis=1) for _ in range(RESAMPLES // RESAMPLES_AT_ONCE)]

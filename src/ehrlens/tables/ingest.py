@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from ehrlens.errors import InputError
+from ehrlens.files import FOOTER
 from ehrlens.tables.columns import columns_of
 from ehrlens.tables.conventions import REASONS, Conventions, conventions_named
 from ehrlens.tables.editions import MIMIC_III, MIMIC_IV, NAMES, Field, headers
@@ -177,4 +178,5 @@ def _write_table(db: duckdb.DuckDBPyConnection, table: str, query: str, rules: C
 
 
 def _copy(db: duckdb.DuckDBPyConnection, query: str, path: Path) -> int:
-    return int(db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet)").fetchall()[0][0])
+    footer = "".join(f", KV_METADATA {{{key}: {literal(text)}}}" for key, text in FOOTER.items())
+    return int(db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet{footer})").fetchall()[0][0])

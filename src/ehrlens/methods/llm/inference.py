@@ -1,4 +1,7 @@
-"""Prompt a model with a record: to describe it, to extract an answer, or to judge whether it fits a query."""
+"""Prompt a model with a record: to describe it, to extract an answer, or to judge whether it fits a query.
+
+Each result keeps its pair's index, so that the shards of a table can be put together again.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -6,42 +9,46 @@ import pandas as pd
 
 from ehrlens.llm import Model
 from ehrlens.methods.llm.prompts import Style, write_prompts
+from ehrlens.methods.pairs import WHOLE, Shard, keep_best_prompts
+
+_KEPT = ["id", "hadm_id", "shortened", "prompt", "tokens"]
 
 
-def _run(
-    model: Model,
-    pairs: pd.DataFrame,
-    stored: pd.DataFrame,
-    style: Style,
-    output: str,
-    run: Callable[[list[str]], Iterable],
+def _run(model: Model, lots: Iterable[pd.DataFrame], output: str, run: Callable[[list[str]], Iterable]) -> pd.DataFrame:
+    done = []
+    for lot in lots:
+        model.seconds = 0
+        found = lot[_KEPT].assign(**{output: list(run(list(lot["prompt"])))})
+        found["seconds"] = model.seconds / len(lot) + lot.get("describing_seconds", 0)
+        done.append(keep_best_prompts(found) if output == "score" else found)
+    return pd.concat(done).sort_index() if done else pd.DataFrame(columns=[*_KEPT, output, "seconds"])
+
+
+def extract(
+    model: Model, pairs: pd.DataFrame, stored: pd.DataFrame, style: Style, shard: Shard = WHOLE
 ) -> pd.DataFrame:
-    lots = write_prompts(model, pairs, "scored", stored, style)
-    done = [lot[["id", "hadm_id", "shortened"]].assign(**{output: list(run(list(lot["prompt"])))}) for lot in lots]
-    return pd.concat(done).sort_index()
-
-
-def extract(model: Model, pairs: pd.DataFrame, stored: pd.DataFrame, style: Style) -> pd.DataFrame:
     """An `answer` for each scored pair."""
 
     def generate(prompts: list[str]) -> list[str]:
         return [text.strip() for text in model.generate(prompts, style.answer_tokens, chat=True)]
 
-    return _run(model, pairs, stored, style, "answer", generate)
+    return _run(model, write_prompts(model, pairs, "scored", stored, style, shard), "answer", generate)
 
 
-def judge(model: Model, pairs: pd.DataFrame, stored: pd.DataFrame, style: Style) -> pd.DataFrame:
+def judge(model: Model, pairs: pd.DataFrame, stored: pd.DataFrame, style: Style, shard: Shard = WHOLE) -> pd.DataFrame:
     """A `score` for each scored pair: the log-odds of the first choice against the second."""
 
     def log_odds(prompts: list[str]) -> Iterable[float]:
         scores = model.score(prompts, style.choices, chat=True)
         return scores[:, 0] - scores[:, 1]
 
-    return _run(model, pairs, stored, style, "score", log_odds)
+    return _run(model, write_prompts(model, pairs, "scored", stored, style, shard), "score", log_odds)
 
 
-def describe(model: Model, pairs: pd.DataFrame, stored: pd.DataFrame, style: Style) -> pd.DataFrame:
+def describe(
+    model: Model, pairs: pd.DataFrame, stored: pd.DataFrame, style: Style, shard: Shard = WHOLE
+) -> pd.DataFrame:
     """`pairs` of every role, with the model's own `description` of what the record says about the question."""
-    alone = pairs.assign(role="scored", demos=[()] * len(pairs))
-    descriptions = extract(model, alone, stored, style)["answer"]
-    return pairs.assign(description=descriptions.str.split().str.join(" "))
+    found = extract(model, pairs.assign(role="scored", demos=[()] * len(pairs)), stored, style, shard)
+    descriptions = [" ".join(text.split()) for text in found["answer"]]
+    return pairs.loc[found.index].assign(description=descriptions, describing_seconds=found["seconds"])

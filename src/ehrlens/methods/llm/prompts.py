@@ -10,6 +10,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ehrlens.llm import Model
+from ehrlens.methods.pairs import WHOLE, Shard
 from ehrlens.records.features import read_record
 from ehrlens.records.shortening import fit
 
@@ -54,9 +55,10 @@ def style_of(method: str, **settings: Any) -> Style:
 
 
 def write_prompts(
-    model: Model, pairs: pd.DataFrame, role: str, stored: pd.DataFrame, style: Style
+    model: Model, pairs: pd.DataFrame, role: str, stored: pd.DataFrame, style: Style, shard: Shard = WHOLE
 ) -> Iterator[pd.DataFrame]:
-    """The pairs of one role, some thousands at a time, with their `prompt` and whether their record was `shortened`.
+    """A shard's pairs of one role, some thousands at a time: with `prompt`, about how many `tokens` it has, and
+    whether its record was `shortened`.
 
     Each demonstration gets the same share of the context as the record, which also gets whatever they leave.
     One that cannot be made that short takes what it needs.
@@ -65,7 +67,8 @@ def write_prompts(
     texts, rows = dict(zip(stored["hadm_id"], stored["record"], strict=True)), list(pairs.itertuples())
     longest = max(map(model.count_tokens, wanted["question"].unique()), default=0)
     own_room = ceil(longest / QUESTION_ROOM_STEP) * QUESTION_ROOM_STEP + style.description_tokens + SEAM_TOKENS
-    room = model.room() - model.count_tokens(style.prompt("", style.block("", ""))) - own_room
+    frame = model.count_tokens(style.prompt("", style.block("", "")))
+    room = model.room() - frame - own_room
     room -= 0 if model.is_encoder_decoder else style.answer_tokens
 
     @lru_cache(maxsize=4096)
@@ -73,6 +76,8 @@ def write_prompts(
         return fit(
             read_record(texts[hadm_id]), style.layout.replace("sgen", "xsep"), tokens, model.count_tokens, strict
         )
+
+    count_tokens = lru_cache(maxsize=4096)(model.count_tokens)
 
     def block(pair: Any, record: str) -> str:
         return style.block(record, pair.question, getattr(pair, "description", ""))
@@ -91,11 +96,14 @@ def write_prompts(
         return text, model.count_tokens(text)
 
     # Prompts that share a beginning stay in one call: by demonstrations where there are any, else by record.
-    order = sorted(wanted.itertuples(), key=lambda pair: (tuple(pair.demos), pair.hadm_id))
+    order = sorted(shard.of(wanted).itertuples(), key=lambda pair: (tuple(pair.demos), pair.hadm_id))
     for start in tqdm(range(0, len(order), PROMPTS_AT_ONCE), desc="prompt lots", disable=len(order) <= PROMPTS_AT_ONCE):
         written = {}
         for pair in tqdm(order[start : start + PROMPTS_AT_ONCE], desc="prompts", delay=2, leave=False):
             shown, taken = demonstrations(tuple(pair.demos))
             record, shortened = fitted(pair.hadm_id, (room - taken) // RECORD_ROOM_STEP * RECORD_ROOM_STEP)
-            written[pair.Index] = (style.prompt(shown, block(pair, record)), shortened)
-        yield wanted.join(pd.DataFrame.from_dict(written, "index", columns=["prompt", "shortened"]), how="inner")
+            tokens = frame + taken + sum(map(count_tokens, (record, pair.question, getattr(pair, "description", ""))))
+            written[pair.Index] = (style.prompt(shown, block(pair, record)), tokens, shortened)
+        yield wanted.join(
+            pd.DataFrame.from_dict(written, "index", columns=["prompt", "tokens", "shortened"]), how="inner"
+        )

@@ -19,7 +19,7 @@ def tune_on_pairs(
     out: Path | str,
     recipe: Recipe,
     cache: Path | str,
-    lora: bool,
+    how: str,
 ) -> None:
     def examples(role: str) -> list[Example]:
         found = []
@@ -33,4 +33,4 @@ def tune_on_pairs(
                 found += examples_of(model, list(zip(lot["prompt"], choices, strict=True)), model.context, ends=False)
         return found
 
-    tune(model, examples("train"), examples("dev"), out, recipe, cache, lora)
+    tune(model, examples("train"), examples("dev"), out, recipe, cache, how)

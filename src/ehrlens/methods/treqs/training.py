@@ -9,13 +9,14 @@ import torch
 from ehrlens.datasets.mimicsql import SqlQuestion, parse
 from ehrlens.datasets.rewording import which_patients
 from ehrlens.errors import InputError
-from ehrlens.jobs import log
+from ehrlens.jobs import code_stamp, log
 from ehrlens.llm.shards import digest
 from ehrlens.llm.training import train
 from ehrlens.methods.treqs.query import Query, words
 from ehrlens.methods.treqs.translator import Translator
 from ehrlens.methods.treqs.vocabulary import Vocabulary
 
+SOURCES = ("methods/treqs/training.py", "methods/treqs/network.py")
 BATCH = 16
 LEARNING_RATE = 4e-3
 
@@ -57,9 +58,8 @@ def train_treqs(path: Path | str, questions: Sequence[SqlQuestion], epochs: int,
     batches = [batch for _ in range(epochs) for batch in _epoch(encoded, rng)]
     torch.manual_seed(seed)
     translator = Translator(vocabulary)
-    run = digest(repr((vocabulary.words, encoded, epochs, seed))).hex()[:12]
-    checkpoint = Path(path).with_suffix(f".{run}.checkpoint")
+    run = digest(repr((vocabulary.words, encoded, epochs, seed, code_stamp(*SOURCES)))).hex()[:12]
+    checkpoint = Path(path).with_suffix(f".{run}.checkpoint")  # it stays, so that a rerun trains nothing
     network = translator.network
     train(network, batches, network.loss, learning_rate=LEARNING_RATE, checkpoint=checkpoint, description="treqs")
     translator.save(path)
-    checkpoint.unlink(missing_ok=True)

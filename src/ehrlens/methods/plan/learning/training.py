@@ -10,8 +10,9 @@ from transformers import AutoTokenizer, BertModel
 from ehrlens.datasets.generator.wording import wording_key
 from ehrlens.datasets.mimicsql import SqlQuestion
 from ehrlens.errors import InputError
+from ehrlens.hub import hub_errors
 from ehrlens.jobs import log
-from ehrlens.llm.loading import hub_errors, pick_device
+from ehrlens.llm.loading import pick_device
 from ehrlens.llm.shards import digest
 from ehrlens.llm.training import train
 from ehrlens.methods.plan.learning.alignment import align

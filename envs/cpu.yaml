@@ -1,0 +1,37 @@
+# For rules that need no GPU, under --software-deployment-method conda. The versions are those of cpu.txt.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - openjdk=21
+  - python=3.11
+  - pip
+  - pip:
+      - accelerate==1.16.0
+      - bert-score==0.3.13
+      - bm25s==0.3.18
+      - duckdb==2.0.1
+      - faiss-cpu==1.16.1
+      - ir-measures==0.4.3
+      - jinja2==3.1.6
+      - jsonschema==4.26.0
+      - lightgbm==4.7.0
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - peft==0.22.0
+      - pyarrow==27.0.0
+      - pystemmer==3.1.0
+      - pyyaml==6.0.5
+      - rapidfuzz==4.0.1
+      - rich==15.0.0
+      - rouge-score==0.1.2
+      - rtdl-revisiting-models==0.0.2
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - tokenizers==0.23.3
+      - torch==2.13.0
+      - tqdm==4.70.2
+      - transformers==5.27.1

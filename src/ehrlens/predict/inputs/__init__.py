@@ -1,0 +1,1 @@
+"""From a user's file and its description to features and labels."""

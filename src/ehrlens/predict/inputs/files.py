@@ -1,0 +1,141 @@
+"""Read a table's cells as they were saved: delimited text, parquet, xlsx or ARFF."""
+
+import csv
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ehrlens.errors import InputError
+from ehrlens.predict.inputs.values import is_number, plain_name
+from ehrlens.tables.header import SEPARATORS, find_header, is_parquet, read_lines
+
+MOST_BYTES, MOST_CELLS, MOST_COLUMNS = 500_000_000, 20_000_000, 1000
+ROWS_SEARCHED, LONGEST_LINE = 200, 1_000_000
+Row = tuple[int, list[str]]  # with its line number
+_ARFF_NAME = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
+_ARFF_CELL = re.compile(r"""\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^,]*?))\s*,""")
+
+
+def read_cells(path: Path, header: Sequence[str] = ()) -> pd.DataFrame:
+    """A parquet file keeps its types, and any other gives text. `header` names the columns if the file does not."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file.")
+    _refuse_over(path, path.stat().st_size, MOST_BYTES, "bytes")
+    if is_parquet(path):
+        find_header(path, set())  # explains a damaged file
+        shape = pq.read_metadata(path)
+        _refuse_over(path, shape.num_rows * shape.num_columns, MOST_CELLS, "cells")
+        try:
+            frame = pd.read_parquet(path)
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(f"Cannot read {path}: {error}") from error
+        frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    else:
+        kind = Path(path.name.lower().removesuffix(".gz")).suffix
+        frame = _frame(path, {".xlsx": _sheet, ".xlsm": _sheet, ".arff": _arff}.get(kind, _delimited)(path), header)
+    _refuse_over(path, frame.shape[1], MOST_COLUMNS, "columns")
+    if repeated := [name for name, count in Counter(map(plain_name, frame.columns)).items() if count > 1]:
+        raise InputError(f"{path} has more than one column named {repeated[0]}. Rename or remove one.")
+    if frame.empty:
+        raise InputError(f"{path} has no rows.")
+    return frame
+
+
+def _refuse_over(path: Path, amount: int, most: int, unit: str) -> None:
+    if amount > most:
+        raise InputError(f"{path} has more than {most:,} {unit}, which is the limit. Use a part of it.")
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _frame(path: Path, rows: Iterable[Row], header: Sequence[str]) -> pd.DataFrame:
+    rows = (row for row in rows if "".join(row[1]).strip())
+    if not (top := list(islice(rows, ROWS_SEARCHED))):
+        raise InputError(f"{path} is empty.")
+    # A title fills few cells, even where a spreadsheet has padded its row.
+    usual = Counter(_filled(cells) for _, cells in top).most_common(1)[0][0]
+    start = next(at for at, (_, cells) in enumerate(top) if _filled(cells) > max(usual / 2, usual - 2, usual > 1))
+    names = [cell.strip() for cell in top[start][1]]
+    if header and not set(map(plain_name, header)) & set(map(plain_name, names)):
+        names, start = list(header), next(at for at, (_, cells) in enumerate(top) if len(cells) >= usual) - 1
+    elif _is_data(names, [cells for _, cells in top[start + 1 :]]):
+        raise InputError(f"{path} has no header. List its columns under `header` in a description (--columns).")
+    body: list[list[str]] = []
+    for line, cells in chain(top[start + 1 :], rows):
+        if _filled(cells[len(names) :]) or _filled(names[len(cells) :]):
+            raise InputError(f"{path}, line {line}: expected {len(names)} cells, but found {len(cells)}.")
+        if [cell.strip() for cell in cells] != names:  # files that were joined repeat their header
+            body.append((cells + [""] * len(names))[: len(names)] if len(cells) != len(names) else cells)
+        _refuse_over(path, len(body) * len(names), MOST_CELLS, "cells")
+    frame = pd.DataFrame(body, columns=[name or f"Unnamed: {at}" for at, name in enumerate(names)], dtype="str")
+    blank = [column for column, name in zip(frame, names, strict=True) if not name and not any(frame[column])]
+    return frame.drop(columns=blank)
+
+
+def _is_data(first: list[str], below: list[list[str]]) -> bool:
+    """Whether most of the first row is numbers, or values that its columns go on to repeat."""
+    others = [cells for cells in below if cells != first]
+    seen = [{cells[at].strip() for cells in others if at < len(cells)} for at in range(len(first))]
+    like_data = [is_number(cell) or cell in own for cell, own in zip(first, seen, strict=True) if cell]
+    return sum(like_data) > len(like_data) / 2
+
+
+def _delimited(path: Path) -> Iterator[Row]:
+    if path.suffix.lower() in (".xls", ".ods", ".sav", ".dta", ".rds"):
+        raise InputError(f"Cannot read {path}. Save it as CSV, xlsx, parquet or ARFF.")
+    find_header(path, set())  # explains an empty file, or a pointer to one
+    top = [line for line in islice(read_lines(path, LONGEST_LINE), ROWS_SEARCHED) if line.strip()]
+
+    def evenness(separator: str) -> tuple[int, int]:
+        """How many lines split into the same number of cells, and that number."""
+        widths = Counter(len(next(csv.reader([line[:100_000]], delimiter=separator))) for line in top)
+        return max(((lines, width) for width, lines in widths.items() if width > 1), default=(0, 0))
+
+    reader = csv.reader(
+        read_lines(path, LONGEST_LINE), delimiter=max(SEPARATORS, key=evenness), skipinitialspace=True, strict=True
+    )
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: not well-formed CSV. Check its quotes.") from error
+
+
+def _sheet(path: Path) -> Iterator[Row]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _refuse_over(path, sum(part.file_size for part in archive.infolist()), MOST_BYTES, "bytes when unpacked")
+        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype="str", keep_default_na=False)
+    except (OSError, ValueError, KeyError, SyntaxError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {path} as an Excel workbook: {error}") from error
+    largest = max(sheet.size for sheet in sheets.values())
+    rivals = [name for name, sheet in sheets.items() if sheet.size > largest / 2]  # the others are notes or a legend
+    if len(rivals) > 1:
+        raise InputError(f"{path} has tables on the sheets {', '.join(rivals)}. Save one by itself.")
+    for name in rivals:
+        yield from enumerate(sheets[name].fillna("").to_numpy().tolist(), start=1)
+
+
+def _arff(path: Path) -> Iterator[Row]:
+    names, in_data = [], False
+    for number, line in enumerate(map(str.strip, read_lines(path, LONGEST_LINE)), start=1):
+        if in_data and line.startswith("{"):
+            raise InputError(f"{path} is sparse ARFF. Save it as ordinary ARFF or as CSV.")
+        if in_data and not line.startswith("%"):
+            yield number, [re.sub(r"\\(.)", r"\1", a + b) + c for a, b, c in _ARFF_CELL.findall(f"{line},")]
+        elif found := _ARFF_NAME.match(line):
+            names.append("".join(found.groups("")))
+        elif line.lower().startswith("@data"):
+            in_data = True
+            yield number, names
+    if not in_data:
+        raise InputError(f"{path} is not ARFF: it has no @data line.")

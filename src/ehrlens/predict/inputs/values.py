@@ -1,0 +1,76 @@
+"""What a cell means, however it was spelled."""
+
+import re
+
+import pandas as pd
+
+from ehrlens.errors import InputError
+
+MISSING = {"", "?", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "#div/0!", "#value!"}
+MISSING_AMONG_NUMBERS = {"none", "missing", "unknown", "inf", "-inf"}
+MOSTLY = 0.8
+_SIGN = r"[<>]?=? ?[-+]?"
+_POINT = rf"{_SIGN}(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}})+|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)? ?%?"
+_COMMA = rf"{_SIGN}(?:(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|\d+)(?:,\d*)?|,\d+)(?:e[-+]?\d+)? ?%?"
+_DATE = r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][a-z]{3,9}[- ]\d{2,4}|[a-z]{3,9} \d{1,2},? \d{4})(?:[ t]\d.*)?"
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+def is_number(text: str) -> bool:
+    return bool(re.fullmatch(f"{_POINT}|{_COMMA}", text.strip().lower()))
+
+
+def plain_value(value: object) -> str:
+    """The same for `Yes` and ` yes`, and for `1`, `1.0` and `1,0`."""
+    text = " ".join(str(value).casefold().split()).replace("\N{MINUS SIGN}", "-")
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
+
+
+def plain_values(cells: pd.Series, also_missing: list[str]) -> pd.Series:
+    texts = cells.astype("str")
+    spellings = {text: plain_value(text) for text in texts.dropna().unique()}
+    missing = MISSING | set(map(plain_value, also_missing))
+    return texts.map({text: plain for text, plain in spellings.items() if plain not in missing}).astype("str")
+
+
+def _distinct(values: pd.Series) -> pd.Series:
+    return values[~values.isin(MISSING_AMONG_NUMBERS)].dropna().drop_duplicates()
+
+
+def are_dates(values: pd.Series) -> bool:
+    return bool(_distinct(values).str.fullmatch(_DATE).mean() > MOSTLY)
+
+
+def are_numbers(values: pd.Series) -> bool:
+    return bool(_distinct(values).str.fullmatch(f"{_POINT}|{_COMMA}").mean() > MOSTLY)
+
+
+def as_numbers(columns: dict[str, pd.Series]) -> dict[str, pd.Series]:
+    """A column that could be read either way, such as 1,234, takes the decimal mark that the others show."""
+    distinct = {name: _distinct(values) for name, values in columns.items()}
+    marks = {
+        name: {mark for mark, form in {".": _POINT, ",": _COMMA}.items() if values.str.fullmatch(form).all()}
+        for name, values in distinct.items()
+    }
+    shown = {mark for own in marks.values() if len(own) == 1 for mark in own}
+    numbers = {}
+    for name, values in distinct.items():
+        if not marks[name]:
+            odd = values[~values.str.fullmatch(_COMMA if shown == {","} else _POINT)].iloc[0]
+            raise InputError(
+                f"The column {name} holds numbers, but also {odd!r}. Correct it, or list it under the column's "
+                "`missing` in a description (--columns)."
+            )
+        possible = marks[name] & shown or marks[name]
+        if len(possible) == 2 and len(unclear := values[values.str.contains(",")]):
+            raise InputError(
+                f"In the column {name}, the comma of {unclear.iloc[0]!r} could mark thousands or decimals. Save the "
+                "numbers with decimal points and no commas."
+            )
+        mark = "," if possible == {","} else "."
+        digits = values.str.replace(rf"[^\de+\-{mark}]", "", regex=True).str.replace(",", ".")
+        numbers[name] = columns[name].map(dict(zip(values, digits.astype(float), strict=True))).astype(float)
+    return numbers

@@ -1,0 +1,64 @@
+"""What a method is given."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ehrlens.errors import InputError
+from ehrlens.predict.inputs.table import Table
+from ehrlens.predict.setup import Setup
+
+if TYPE_CHECKING:
+    from ehrlens.llm import Model
+
+
+class Labelled(NamedTuple):
+    """The only labels that a method sees."""
+
+    rows: np.ndarray
+    labels: np.ndarray
+
+
+@dataclass
+class Workshop:
+    """The cache, and the models, which stay loaded from table to table."""
+
+    cache: Path
+    engine: dict[str, Any] = field(default_factory=dict)  # arguments of `ehrlens.llm.load`
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"  # finds similar examples
+    _models: dict[str, "Model"] = field(default_factory=dict)
+
+    @property
+    def device(self) -> str:
+        return self.engine.get("device", "auto")
+
+    def model(self, name: str, adapter: Path | None = None) -> "Model":
+        from ehrlens.llm import load
+
+        options = {"name": name, **self.engine, "cache": self.cache}
+        if adapter:
+            return load(**options | {"adapter": adapter, "server": None})
+        if name not in self._models:
+            self._models[name] = load(**options)
+        return self._models[name]
+
+
+@dataclass
+class Job:
+    table: Table
+    setup: Setup
+    workshop: Workshop
+    seed: int = 0
+    notes: set[str] = field(default_factory=set)  # what the user should know of how it went
+
+    @property
+    def classes(self) -> int:
+        return len(self.table.answers)
+
+    @property
+    def model(self) -> "Model":
+        if not self.table.question:
+            raise InputError(f"The method {self.setup.method} needs a question (--question).")
+        return self.workshop.model(str(self.setup.model))

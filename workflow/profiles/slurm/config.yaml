@@ -1,0 +1,10 @@
+# ehrlens run --profile slurm. docs/cluster.md says how to name a partition, an account or a kind of GPU.
+executor: slurm
+jobs: 100
+local-cores: 2
+retries: 2 # each attempt resumes from the cache, with more memory and time
+keep-going: true
+latency-wait: 60
+slurm-status-command: squeue # works without accounting
+slurm-init-seconds-before-status-checks: 10
+slurm-no-account: true # SLURM then takes the user's default account
