@@ -11,7 +11,7 @@ dependencies:
       - bitsandbytes==0.51.0
       - bm25s==0.3.18
       - duckdb==2.0.1
-      - faiss-gpu>=1.14
+      - faiss-gpu==1.15.1
       - ir-measures==0.4.3
       - jinja2==3.1.6
       - jsonschema==4.26.0

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,3 +43,21 @@ def demo(test_data, tmp_path_factory):
 def planner_file(tmp_path_factory):
     """The default planner, trained into the user's cache if it is not there yet."""
     return prepare(mimic="synthetic", results=tmp_path_factory.mktemp("results"))["planner"]
+
+
+@pytest.fixture(scope="session")
+def command():
+    return [sys.executable, "-c", "from ehrlens.cli import main; main()"]
+
+
+@pytest.fixture(scope="session")
+def ehrlens(command):
+    """Run the command in a folder, check its exit status, and return all that it printed."""
+
+    def run(folder, *arguments, status=0):
+        joined = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        done = subprocess.run([*command, *arguments], cwd=folder, **joined)
+        assert done.returncode == status, done.stdout
+        return done.stdout
+
+    return run

@@ -37,6 +37,11 @@ def quieten_libraries() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
+def save_interval(usual: float) -> float:
+    """The seconds between two savings of a model's work. Lower it where jobs are often pre-empted."""
+    return float(os.environ.get("EHRLENS_SAVE_SECONDS", usual))
+
+
 def code_stamp(*parts: str) -> str:
     """A digest of these files and folders of the package. As a parameter, it reruns a rule after an upgrade."""
     digest = hashlib.sha256()

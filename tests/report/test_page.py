@@ -3,6 +3,7 @@ import re
 import pandas as pd
 import pytest
 
+from ehrlens.report.findings import Findings
 from ehrlens.report.page import write_report
 
 MARKUP = '"><script>alert(1)</script>{{ 7 * 7 }}'
@@ -13,14 +14,16 @@ def render(tmp_path):
     def page(scores, text="no admission"):
         rows = [("lab", "kept", None, 61812), (text, text, text, 14262)]
         questions = [("ask", "kept", "", 372), (text, "left out", text, 41)]
-        write_report(
-            tmp_path / "report.html",
+        findings = Findings(
             scores,
             rows=pd.DataFrame(rows, columns=["table", "outcome", "reason", "rows"]),
             questions=pd.DataFrame(questions, columns=["task", "outcome", "reason", "questions"]),
-            shortened=pd.DataFrame({"experiment": [text, "idle"], "records": [200, 0], "shortened": [36, 0]}),
+            costs=pd.DataFrame({"experiment": [text, "idle"], "records": [200, 0], "shortened": [36, 0]}).assign(
+                tokens=1, seconds=1
+            ),
             settings={text: text, "conventions": "complete"},
         )
+        write_report(tmp_path / "report.html", findings, tmp_path / "exports")
         return (tmp_path / "report.html").read_text(encoding="utf-8")
 
     return page
@@ -41,18 +44,20 @@ def test_small_n_is_flagged(render, scores):
 
 
 def test_markup_stays_text(render, scores):
-    columns = ("experiment", "task", "method", "model", "layout", "demos", "metric")
+    columns = ("experiment", "method", "model", "layout", "demos", "metric")
     page = render(scores.assign(**{column: scores[column] + MARKUP for column in columns}), MARKUP)
     assert "<script" not in page
     assert "&#34;&gt;&lt;script&gt;alert(1)&lt;/script&gt;{{ 7 * 7 }}" in page
 
 
 def test_the_page_loads_nothing_else(render, scores):
-    assert not re.search(r"src=|href=|url\(|@import", render(scores))
+    assert not re.search(r"(src|href)=.(?!data:|#)|url\(|@import", render(scores))
 
 
 def test_no_scores(render, scores):
-    assert "No experiment was scored." in render(scores.head(0))
+    page = render(scores.head(0))
+    assert "No experiment was scored." in page
+    assert all(figure in page for figure in ("84.79", "44.34", "other data and models"))  # the published Table 5
 
 
 def test_the_papers_tables_are_shown_with_their_caveat(render, scores):

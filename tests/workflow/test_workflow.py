@@ -3,8 +3,6 @@
 import json
 import re
 import stat
-import subprocess
-import sys
 
 import ir_measures
 import pandas as pd
@@ -14,7 +12,7 @@ SMALL = {
     "synthetic": {"admissions": 30, "lab_rows": 10},
     "datasets": {"patients": 10, "queries": 20},
     "ask": {"questions": 3, "new_tokens": 8},
-    "search": {"queries": 3, "candidates": 2},
+    "search": {"queries": 3, "candidates": 2, "shards": 2},
     "engine": {"context": 512},
     "bertscore": {"model": "distilbert/distilbert-base-uncased", "layer": 5},
     "experiments": [
@@ -25,18 +23,11 @@ SMALL = {
 }
 
 
-def run(folder, *arguments):
-    command = [sys.executable, "-c", "from ehrlens.cli import main; main()", "run", *arguments]
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    return done.returncode, done.stdout
-
-
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, planner_file):
+def folder(tmp_path_factory, ehrlens, planner_file):
     folder = tmp_path_factory.mktemp("study")
     (folder / "config.yaml").write_text(json.dumps(SMALL))
-    status, output = run(folder)
-    assert status == 0, output
+    output = ehrlens(folder, "run")
     assert "Recall@100" in output
     return folder
 
@@ -77,21 +68,23 @@ def test_results_are_private_and_logged(folder):
     "setting, rules",
     [
         ("seed=0", set()),
-        ("search={candidates: 3}", {"pairs", "rerank", "score_ranking"}),
-        ("prompts={ask: {closing: Be brief.}}", {"extract", "score_answers"}),
+        ("search={candidates: 3}", {"pairs", "rerank", "join_judgements", "score_ranking"}),
+        ("prompts={ask: {closing: Be brief.}}", {"extract", "join_answers", "score_answers"}),
         ("prompts={ask: {instructions: {guided: Not used here.}}}", set()),
         ("bertscore={layer: 4}", {"score_answers"}),
         ("dense={pooling: cls}", {"dense_index", "dense_search", "score_ranking"}),
     ],
 )
-def test_a_changed_setting_reruns_only_what_depends_on_it(folder, setting, rules):
-    status, output = run(folder, "--dry-run", "--config", setting)
-    assert status == 0, output
-    assert set(re.findall(r"^rule (\w+):", output, re.MULTILINE)) - {"all", "scores", "report"} == rules
+def test_a_changed_setting_reruns_only_what_depends_on_it(folder, ehrlens, setting, rules):
+    output = ehrlens(folder, "run", "--dry-run", "--config", setting)
+    assert (
+        set(re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)) - {"all", "scores", "report", "error_browser"}
+        == rules
+    )
 
 
-def test_a_second_run_does_nothing(folder):
-    assert "Nothing to be done" in run(folder)[1]
+def test_a_second_run_does_nothing(folder, ehrlens):
+    assert "Nothing to be done" in ehrlens(folder, "run")
 
 
 @pytest.mark.parametrize(
@@ -103,21 +96,19 @@ def test_a_second_run_does_nothing(folder):
         ("mimicsql=nowhere", "is not a folder"),
     ],
 )
-def test_bad_settings_stop_the_run_with_one_message(tmp_path, setting, message):
-    status, output = run(tmp_path, "--config", setting)
-    assert status == 1
+def test_bad_settings_stop_the_run_with_one_message(tmp_path, ehrlens, setting, message):
+    output = ehrlens(tmp_path, "run", "--config", setting, status=1)
     assert message in output
     assert "Traceback" not in output
 
 
-def test_ingest_follows_the_conventions(test_data, tmp_path):
+def test_ingest_follows_the_conventions(test_data, ehrlens, tmp_path):
     for conventions, rows in {
         "complete": [129, 1761, 506, 10398, 61812],
         "mimicsql": [129, 1716, 503, 10398, 53882],
     }.items():
-        status, output = run(
-            tmp_path, "ingest", "--config", f"mimic={test_data / 'mimic-iii-demo'}", f"conventions={conventions}"
+        ehrlens(
+            tmp_path, "run", "ingest", "--config", f"mimic={test_data / 'mimic-iii-demo'}", f"conventions={conventions}"
         )
-        assert status == 0, output
         tables = ["demographic", "diagnoses", "procedures", "prescriptions", "lab"]
         assert [len(pd.read_parquet(tmp_path / f"results/tables/{table}.parquet")) for table in tables] == rows

@@ -52,7 +52,7 @@ rule planner_for_scoring:
         runtime=growing(60),
         gpu=gpu_if(),
     params:
-        base=BASE_PLANNER,
+        base=lambda _: BASE_PLANNER,
         code=code_of("planner_for_scoring"),
     script:
         "../scripts/planner_for_scoring.py"

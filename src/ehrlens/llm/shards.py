@@ -15,9 +15,10 @@ from tqdm import tqdm
 
 from ehrlens.errors import InputError
 from ehrlens.files import replacing
+from ehrlens.jobs import save_interval
 
 FORMAT = 1  # Raise this when the columns change, or when the same settings would give other results.
-SAVE_SECONDS = 10
+SAVE_SECONDS = save_interval(10)
 LOT = 256
 
 

@@ -13,12 +13,12 @@ from tqdm import tqdm
 
 from ehrlens.errors import InputError
 from ehrlens.files import replacing
-from ehrlens.jobs import log
+from ehrlens.jobs import log, save_interval
 from ehrlens.llm.loading import pick_dtype
 
 Batch = TypeVar("Batch")
 
-CHECKPOINT_SECONDS = 60.0
+CHECKPOINT_SECONDS = save_interval(60)
 WARM_UP_SHARE = 0.05
 DEV_CHECKS = 4
 
@@ -101,6 +101,7 @@ def train(
     checks = set(range(epoch, len(batches) + 1, epoch)) if epoch else checks
     progress, due = _Progress(parameters, optimiser), time.monotonic() + CHECKPOINT_SECONDS
     progress.restore(checkpoint)
+    log.info("%s from step %d of %d", description, progress.done, len(batches))
     with tqdm(desc=description, total=len(batches), initial=progress.done, mininterval=2, delay=2) as bar:
         for step in range(progress.done, len(batches)):
             share = (step + 1) / len(batches)

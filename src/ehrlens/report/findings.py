@@ -29,6 +29,7 @@ class Findings:
     rows: pd.DataFrame = field(default_factory=_empty("table outcome reason rows"))
     questions: pd.DataFrame = field(default_factory=_empty("task outcome reason questions"))
     absent_sets: list[str] = field(default_factory=list)
+    unscored_sets: list[str] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
     config: str = ""
     papers_data: bool = False
@@ -47,6 +48,13 @@ def gather(config: dict[str, Any], commits: dict[str, str], absent: list[str], i
     if inputs.rows:
         found.rows = pd.read_parquet(inputs.rows[0])
     if inputs.shapley:
+        asked = {
+            (Path(p).stem, name)
+            for p in inputs.predictions
+            for name in pd.read_parquet(p, columns=["dataset"])["dataset"].unique()
+        }
+        scored = set(zip(scores["experiment"], scores["dataset"], strict=True))
+        found.unscored_sets = sorted({name for _, name in asked - scored})
         found.shapley = pd.concat([pd.read_parquet(path).assign(experiment=Path(path).stem) for path in inputs.shapley])
     return found
 

@@ -51,7 +51,6 @@ def write_report(path: Path | str, findings: Findings, exports: Path | str) -> N
 
     kinds = {board.task: by_kind(board, findings.items) for board in boards if not board.of_queries}
     kinds = {task: table for task, table in kinds.items() if table.rows}
-    theirs = {section.number: section.tables for section in paper_sections(published.published_scores())}
     prompted = set(scores[scores["method"] == "llm"]["model"])
     write_page(
         path,
@@ -60,7 +59,7 @@ def write_report(path: Path | str, findings: Findings, exports: Path | str) -> N
         boards=boards,
         headlines=headlines(boards, findings.items),
         sections=paper_sections(scores, always=5),
-        published=theirs | {5: published.table_5()},
+        published=published.published_tables(),
         same_models=bool(prompted) and prompted <= published.MODELS,
         kinds=kinds,
         predictions=auc_table(scores),

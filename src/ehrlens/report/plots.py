@@ -70,7 +70,7 @@ def cost_plot(rows: pd.DataFrame) -> Figure:
             look = _look(methods.index(method))
             axes.errorbar(some[cost], some["value"], bars, ls="", elinewidth=0.5, ms=5, label=method, **look)
         if cost == "seconds":
-            axes.set_xscale("log")
+            axes.set(xscale="log", xlim=(own[cost].min() / 3, own[cost].max() * 3))
             axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_formatter=NullFormatter())
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         else:
@@ -90,6 +90,7 @@ def effects_plot(effects: pd.DataFrame) -> Figure:
         axes.barh(means.index, means, height=0.6, color=GREY)
         axes.plot(own["gain"], own["change"], "o", ms=3.5, color=BLUE)
         axes.axvline(0, color="black", lw=0.8)
+        axes.set_xlim(min(-5, 1.1 * own["gain"].min()), max(5, 1.1 * own["gain"].max()))
         axes.set(title=task, xlabel=f"gain in {METRIC_TITLES[DECIDING[task]]}", ylim=(len(means) - 0.4, -0.6))
     return figure
 

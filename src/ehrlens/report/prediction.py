@@ -5,6 +5,8 @@ import pandas as pd
 from ehrlens.predict.setup import METHODS
 from ehrlens.report.leaderboard import short_names
 from ehrlens.report.table import Table
+from ehrlens.scoring.paired import paired_difference
+from ehrlens.scoring.summary import interval
 
 
 def labelled(scores: pd.DataFrame) -> pd.DataFrame:
@@ -34,15 +36,26 @@ def auc_table(scores: pd.DataFrame) -> Table:
 
 
 def best_by_shots(scores: pd.DataFrame) -> list[dict]:
-    """For each number of labels, the best mean AUC over the data sets that all its real methods ran on."""
+    """For each number of labels, the best mean AUC over the data sets that all its methods ran on.
+
+    A method's variants are left out. The interval and the test take the data sets as the sample.
+    """
     rows, found = labelled(scores), []
     if rows.empty:
         return []
-    rows = rows[(rows["metric"] == "auc") & ~rows["variant"].str.contains("simulated")]
+    rows = rows[(rows["metric"] == "auc") & (rows["variant"] == "")]
     for _, own in rows.groupby(["all_rows", "shots"]):
         values = own.pivot_table("value", "label", "dataset").dropna(axis=1)
         if not values.empty:
             means = values.mean(axis=1).sort_values(ascending=False, kind="stable")
-            ranked = list(means.items())[:2]
-            found.append({"labels": shots_text(own["shots"].iloc[0]), "sets": values.shape[1], "ranked": ranked})
+            best, *rival = (values.loc[label] for label in means.index[:2])
+            found.append(
+                {
+                    "labels": shots_text(own["shots"].iloc[0]),
+                    "sets": len(best),
+                    "ranked": list(means.items())[:2],
+                    "interval": interval(best.to_numpy(), seed=0),
+                    "lead": paired_difference(best, rival[0]) if rival else None,
+                }
+            )
     return found

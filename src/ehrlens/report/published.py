@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from ehrlens.report.paper import paper_sections
 from ehrlens.report.runs import METRICS
-from ehrlens.report.table import Table
+from ehrlens.report.table import GAIN, Cell, Table
 
 MODELS = {"meta-llama/Llama-2-7b-chat-hf", "malhajar/meditron-7b-chat"}
 _TABLE_5 = {
@@ -50,3 +51,11 @@ def table_5() -> list[Table]:
         }
         tables.append(Table.of(figures, (task.capitalize(),), rows, list(columns), places=1, along_rows=True))
     return tables
+
+
+def published_tables() -> dict[int, list[Table]]:
+    """By their number in the paper."""
+    tables = {section.number: section.tables for section in paper_sections(published_scores())}
+    # As printed. The cells of its row give +22.25.
+    tables[2][0].cells[("all_avg", "txt"), ("Llama-2-7B", "", GAIN)] = Cell("+22.44")
+    return tables | {5: table_5()}

@@ -1,0 +1,28 @@
+import pytest
+
+from ehrlens.predict.inputs.table import load_data
+from ehrlens.predict.job import Job, Workshop
+from ehrlens.predict.setup import Setup
+from ehrlens.predict.sources import synthetic_table
+
+
+@pytest.fixture(scope="session")
+def kidney(tmp_path_factory):
+    path = tmp_path_factory.mktemp("kidney") / "kidney.csv"
+    synthetic_table(200).to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def data(kidney):
+    return load_data(kidney)
+
+
+@pytest.fixture(scope="session")
+def workshop(tmp_path_factory):
+    return Workshop(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def job(data, workshop):
+    return lambda method, table=data.table, **settings: Job(table, Setup.of(method, **settings), workshop)

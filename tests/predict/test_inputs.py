@@ -1,0 +1,162 @@
+"""Tables as people save them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ehrlens.errors import InputError
+from ehrlens.predict.inputs import files
+from ehrlens.predict.inputs.description import shipped
+from ehrlens.predict.inputs.table import load_data
+from ehrlens.predict.inputs.teacher import read_teacher
+from ehrlens.predict.inputs.values import as_numbers
+
+CLEAN = "age,blood_sugar,smoker,ill\n50,1200.5,yes,1\n61,,no,0\n47,6.25,yes,\n70,5,no,0\n"
+FEATURES = pd.DataFrame(
+    {"age": [50.0, 61, 47, 70], "blood sugar": [1200.5, np.nan, 6.25, 5], "smoker": ["yes", "no", "yes", "no"]}
+)
+ARFF = "% note\n@RELATION r\n@attribute age real\n@attribute 'blood sugar' real\n@attribute smoker {yes,no}\n"
+SAVED = {
+    "clean.csv": CLEAN,
+    "tabs.tsv": CLEAN.replace(",", "\t"),
+    "excel.csv": "\ufeff" + CLEAN.replace("\n", "\r\n") + ",,,\r\n\r\n",
+    "german.csv": "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+    "titled.csv": "Clinic export,,,\nMarch 2020, ward 4\n\n" + CLEAN,
+    "shouted.csv": CLEAN.upper().replace(",", " , "),
+    "spelled.csv": 'Age,BloodSugar,Smoker,Ill\n50.0,"1,200.5",Yes,1.0\n61,?,NO,0.0\n47,6.25,yes,NA\n70,<5,no,0\n',
+    "words.csv": CLEAN.replace(",1\n", ",Yes\n").replace(",0\n", ",no\n").replace(",,", ",N/A,"),
+    "trailing.csv": CLEAN.replace("\n", ",\n"),
+    "weka.arff": ARFF
+    + "@attribute ill {0,1}\n@data\n50,1200.5,'yes',1\n61,?,no,0\n% x\n47, 6.25,\"yes\",?\n70,5,no,0\n",
+}
+
+
+def load(tmp_path, text, name="table.csv", description=None, **options):
+    (tmp_path / name).write_text(text, encoding="utf-8", newline="")
+    if description:
+        (tmp_path / "about.yaml").write_text(description)
+    return load_data(tmp_path / name, description and tmp_path / "about.yaml", **{"target": "ill"} | options)
+
+
+def assert_clean(data):
+    pd.testing.assert_frame_equal(data.table.features, FEATURES)
+    assert list(data.labels) == [1, 0, -1, 0]
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_each_way_of_saving_gives_the_same_table(tmp_path, name):
+    assert_clean(load(tmp_path, SAVED[name], name))
+
+
+def test_parquet_xlsx_and_gzip(tmp_path):
+    (tmp_path / "clean.csv").write_text(CLEAN)
+    frame = pd.read_csv(tmp_path / "clean.csv")
+    frame.to_parquet(tmp_path / "t.parquet")
+    frame.to_csv(tmp_path / "t.csv.gz", index=False)
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(book, sheet_name="about", index=False)
+        frame.to_excel(book, sheet_name="data", index=False, startrow=2, startcol=1)
+        book.sheets["data"]["A1"] = "Clinic export"
+    for name in ("t.parquet", "t.csv.gz", "t.xlsx"):
+        assert_clean(load_data(tmp_path / name, target="ill"))
+
+
+def test_a_description_names_a_headerless_file_and_its_codes(tmp_path):
+    about = """
+        header: [a, b, c, ill]
+        positive: 1
+        columns: { a: age, b: { name: blood sugar, missing: 0 }, c: { name: smoker, codes: { 1: yes, 2: no } } }
+    """
+    assert_clean(load(tmp_path, "50,1200.5,1,1\n61,0,2.0,2\n47,6.25,1,?\n70,5,2,2\n", description=about))
+
+
+def test_ids_row_numbers_dates_and_earlier_predictions_are_not_features(tmp_path):
+    rows = [f"{n},{900 - 7 * n},{n // 2},x{n},2020-01-{n + 1:02},0.{n},{20 + n % 5},{n % 2}" for n in range(24)]
+    data = load(tmp_path, "\n".join(["count,VisitID,patient_id,code,seen,probability,body mass index,ill", *rows]))
+    assert list(data.table.features) == ["body mass index"]
+    assert len(data.notes) == 6
+    assert (data.groups[::2] == data.groups[1::2]).all()  # one patient's rows
+    assert (data.groups[:-5] == data.groups[5:]).all()  # equal rows
+
+
+@pytest.mark.parametrize(
+    "text, options, message",
+    [
+        ("a,ill\n5,1\n6,2\n", {}, "--positive: 1 or 2"),
+        ("a,ill\n5,1\n6,2\n", {"positive": ["3"]}, "No row of ill is 3"),
+        (CLEAN, {"target": "il"}, "Did you mean ill"),
+        ("1,2,0\n3,4,1\n", {}, "has no header"),
+        ("a,b,ill\n1,2,0\n1,2,3,4\n5,6,1\n", {}, "line 3: expected 3 cells"),
+        ('a,b,ill\n1,"2,0\n', {}, "Check its quotes"),
+        ("a,A,ill\n1,2,0\n", {}, "more than one column named a"),
+        ("a;ill\n1,200;0\n3,400;1\n", {}, "thousands or decimals"),
+        ("a,ill\n" + "".join(f"{n}.5,0\n" for n in range(9)) + "high,1\n", {}, "also 'high'"),
+        ("a,ill\n", {}, "has no rows"),
+        ("", {}, "is empty"),
+        ("version https://git-lfs.github.com/spec/v1\n", {}, "Git LFS"),
+        (CLEAN, {"description": "colums: {}"}, "Did you mean columns"),
+        (CLEAN, {"description": "columns: {weight: x}"}, "no column weight"),
+        (CLEAN, {"name": "t.xlsx"}, "Excel workbook"),
+    ],
+)
+def test_bad_input_is_one_message(tmp_path, text, options, message):
+    with pytest.raises(InputError, match=message):
+        load(tmp_path, text, **options)
+
+
+def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MOST_CELLS", 10)
+    with pytest.raises(InputError, match="more than 10 cells"):
+        load(tmp_path, CLEAN)
+
+
+def test_several_classes_and_no_labels(tmp_path):
+    text = "a,ill\n1,Mild\n2,severe\n3,None\n4,mild\n"
+    assert list(load(tmp_path, text).labels) == [0, 2, 1, 0]
+    assert list(load(tmp_path, text, positive=["mild", "SEVERE"]).labels) == [1, 1, 0, 1]
+    assert list(load(tmp_path, "a,ill\n1,\n2,\n").labels) == list(load(tmp_path, "a,b\n1,5\n2,6\n", target=None).labels)
+
+
+@given(st.lists(st.integers(-(10**9), 10**9), min_size=1), st.booleans())
+def test_numbers_with_either_decimal_mark(cents, comma):
+    texts = [f"{value / 100:,.2f}".translate(str.maketrans(",.", ".,") if comma else {}) for value in cents]
+    assert list(as_numbers({"a": pd.Series(texts)})["a"]) == [value / 100 for value in cents]
+
+
+def test_a_teachers_file(tmp_path):
+    (tmp_path / "t.csv").write_text("id,Probability\n1,0.25\n2,1\n")
+    assert read_teacher(tmp_path / "t.csv", 2, ["no", "yes"]).tolist() == [[0.75, 0.25], [0, 1]]
+    with pytest.raises(InputError, match="2 rows, but the table has 3"):
+        read_teacher(tmp_path / "t.csv", 3, ["no", "yes"])
+    (tmp_path / "t.csv").write_text("score\n25\n0.5\n")
+    with pytest.raises(InputError, match="row 1: expected probabilities"):
+        read_teacher(tmp_path / "t.csv", 2, ["no", "yes"])
+
+
+@pytest.mark.parametrize(
+    "name, features, counts",
+    [
+        ("heart", 11, [410, 508]),
+        ("cleveland", 13, [164, 139]),
+        ("pima", 8, [500, 268]),
+        ("early-diabetes", 16, [200, 320]),
+        ("liver", 10, [167, 416]),
+        ("hepatitis", 12, [540, 75]),
+        ("blood", 4, [570, 178]),
+        ("credit", 20, [300, 700]),
+        ("bank", 16, [39922, 5289]),
+        ("jungle", 6, [21757, 23062]),
+        ("car", 6, [384, 69, 1210, 65]),
+        ("income", 12, [24720, 7841]),
+    ],
+)
+def test_each_public_set_finds_its_description(test_data, name, features, counts):
+    data = load_data(test_data / "tabular" / shipped()[name].file)
+    assert data.notes[0] == f"Columns as described in {name}.yaml."
+    assert (data.table.features.shape[1], list(np.bincount(data.labels))) == (features, counts)
+
+
+def test_a_zero_glucose_is_missing(test_data):
+    assert load_data(test_data / "tabular/diabetes.csv").table.features["plasma glucose at 2 hours"].isna().sum() == 5
