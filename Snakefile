@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 from snakemake.utils import min_version
@@ -8,10 +9,15 @@ min_version("9.20")
 configfile: Path(workflow.basedir, "config.yaml")
 
 
-# A config.yaml in the folder that the command is run from overrides the packaged one.
-if Path("config.yaml").is_file():
+# A cluster's job reads this file again from the results folder, and must find the same settings and paths.
+if workflow.is_main_process:
+    os.environ.update(EHRLENS_STARTED_IN=str(Path.cwd()))
+STARTED_IN = Path(os.getenv("EHRLENS_STARTED_IN", Path.cwd()))
 
-    configfile: "config.yaml"
+# A config.yaml in the folder that the command is run from overrides the packaged one.
+if (STARTED_IN / "config.yaml").is_file():
+
+    configfile: STARTED_IN / "config.yaml"
 
 
 include: "workflow/rules/common.smk"

@@ -27,7 +27,7 @@ def test_slurm_gives_the_scores_of_a_local_run(tmp_path, ehrlens, command):
     ehrlens(tmp_path, "run", "--config", "results=local")
     ehrlens(tmp_path, "run", "download")
 
-    quick = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1", "--retries", "0"]
+    quick = ["--slurm-init-seconds-before-status-checks", "6", "--latency-wait", "3", "--retries", "0"]
     then_list_jobs = ["bash", "-c", '"$@" && scontrol --oneliner show jobs >jobs.txt', "-"]
     cluster = [Path(__file__).with_name("one-node-slurm"), *then_list_jobs]
     done = subprocess.run(

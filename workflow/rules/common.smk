@@ -18,7 +18,7 @@ from ehrlens.running.origin import check_format
 from ehrlens.tables.columns import TABLES
 from ehrlens.tables.sources import find_names, source_files
 
-HOME, STARTED, STARTED_IN = Path(workflow.basedir), time.time(), Path.cwd()
+HOME, STARTED = Path(workflow.basedir), time.time()
 quieten_libraries()
 
 

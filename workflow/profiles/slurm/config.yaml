@@ -7,4 +7,3 @@ keep-going: true
 latency-wait: 60
 slurm-status-command: squeue # works without accounting
 slurm-init-seconds-before-status-checks: 10
-slurm-no-account: true # SLURM then takes the user's default account
