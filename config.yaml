@@ -32,14 +32,14 @@ search:
 
 # Each entry is a grid: a list stands for all its values.
 experiments:
-  - { task: ask, method: llm, layout: [txt, xsep] }
+  - { task: ask, method: llm, layout: [txt, xsep, compact] }
   - { task: search, method: [bm25, dense, llm] }
   - { task: [ask, search], method: plan }
 
 # What an experiment uses unless it says otherwise.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 features: all_avg
-layout: txt
+layout: compact
 instruction: plain
 
 engine:

@@ -41,7 +41,9 @@ parser.add_argument("--write", type=float, default=1500, help="tokens a second")
 options = parser.parse_args()
 defaults, study = (yaml.safe_load((HOME / file).read_text()) for file in ("config.yaml", "studies/paper.yaml"))
 groups = defaultdict(list)
-for one in expand(study["experiments"], {key: defaults[key] for key in ("features", "layout", "instruction")}).values():
+for one in expand(
+    study["experiments"], {key: (defaults | study)[key] for key in ("features", "layout", "instruction")}
+).values():
     if one.method == "llm":
         kind = "LoRA" if one.tuned else "demonstrations" if one.shots else "zero-shot"
         groups[f"{one.task}, {kind}"].append(tokens(one))

@@ -4,6 +4,7 @@
 #
 # A grid's defaults: features all_avg, layout txt, instruction plain, no demonstrations, not tuned.
 
+layout: txt
 conventions: mimicsql
 mimicsql: download
 released: download

@@ -8,6 +8,7 @@ sgen: { new_tokens: 24 }
 bertscore: { model: distilbert/distilbert-base-uncased, layer: 5 }
 
 model: HuggingFaceTB/SmolLM2-135M-Instruct
+layout: txt
 engine: { context: 1152 }
 models:
   facebook/bart-base: { context: 512 }

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 FOOTER: dict[str, str] = {}
 # What a spreadsheet would run: a cell that starts with one of = + - @, unless it is just a number.
-_FORMULA = r"^(?![+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?$|-+$)(?=\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^(?![+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?%?$|[+/-]+$)(?=\s*[=+\-@]|[\t\r])"
 
 
 @contextmanager

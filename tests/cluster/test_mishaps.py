@@ -12,8 +12,10 @@ import pyarrow.parquet as pq
 import pytest
 import yaml
 
+from ehrlens.errors import InputError
 from ehrlens.hub import moved_since_first_seen
 from ehrlens.pipeline import HOME
+from ehrlens.running import locks
 
 STUDY = {
     "synthetic": {"admissions": 20, "lab_rows": 5},
@@ -123,3 +125,15 @@ def test_the_conda_environments_have_the_tested_versions():
     tested = {line.lower().replace("_", "-") for line in (HOME / "envs/cpu.txt").read_text().splitlines()}
     for name, own in {"cpu": set(), "gpu": {"faiss-gpu==1.15.1"}}.items():
         assert set(yaml.safe_load((HOME / f"envs/{name}.yaml").read_text())["dependencies"][-1]["pip"]) - tested == own
+
+
+def test_a_dead_runs_queued_job_leaves_once_another_run_has_taken_over(tmp_path, monkeypatch):
+    monkeypatch.setenv(locks.RUN_VARIABLE, "dead")
+    (tmp_path / ".snakemake").mkdir()
+    (tmp_path / ".snakemake/run-dead").touch()
+    locks.leave_if_replaced(tmp_path)
+    locks.take_over(tmp_path)
+    locks.leave_if_replaced(tmp_path)
+    monkeypatch.setenv(locks.RUN_VARIABLE, "dead")
+    with pytest.raises(InputError, match="another has taken over"):
+        locks.leave_if_replaced(tmp_path)

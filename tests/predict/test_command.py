@@ -33,7 +33,7 @@ def test_every_row_comes_back_as_it_was_with_a_probability_for_each_class(tmp_pa
     ],
 )
 def test_a_mistake_is_one_message(tmp_path, ehrlens, options, message):
-    (tmp_path / "in.csv").write_text("a,b\n1,2\n3,5\n")
+    (tmp_path / "in.csv").write_text("a,b\n1,2\n3,5\n4,1\n7,9\n")
     output = ehrlens(tmp_path, "predict", "in.csv", *options, status=1)
     assert message in output.splitlines()[-1]
     assert "Traceback" not in output

@@ -27,6 +27,14 @@ SAVED = {
     "shouted.csv": CLEAN.upper().replace(",", " , "),
     "spelled.csv": 'Age,BloodSugar,Smoker,Ill\n50.0,"1,200.5",Yes,1.0\n61,?,NO,0.0\n47,6.25,yes,NA\n70,<5,no,0\n',
     "words.csv": CLEAN.replace(",1\n", ",Yes\n").replace(",0\n", ",no\n").replace(",,", ",N/A,"),
+    "r.tsv": "age\tblood.sugar\tsmoker\till\n"
+    + "".join(
+        f"{n}\t{row}\n"
+        for n, row in enumerate(CLEAN.replace("6.25,yes,", "6.25,yes,NA").replace(",", "\t").splitlines()[1:])
+    ),
+    "summed.csv": CLEAN.replace(",yes,\n", ",yes,Unknown\n") + "Total,1211.75,,1\n",
+    "units.csv": CLEAN.replace("ill\n", "ill\nyears,mg/dL,,\n"),
+    "spaced.csv": CLEAN.replace("1200", "1\N{NO-BREAK SPACE}200").replace("50", "\N{FULLWIDTH DIGIT FIVE}0"),
     "trailing.csv": CLEAN.replace("\n", ",\n"),
     "weka.arff": ARFF
     + "@attribute ill {0,1}\n@data\n50,1200.5,'yes',1\n61,?,no,0\n% x\n47, 6.25,\"yes\",?\n70,5,no,0\n",
@@ -78,7 +86,29 @@ def test_ids_row_numbers_dates_and_earlier_predictions_are_not_features(tmp_path
     assert list(data.table.features) == ["body mass index"]
     assert len(data.notes) == 6
     assert (data.groups[::2] == data.groups[1::2]).all()  # one patient's rows
-    assert (data.groups[:-5] == data.groups[5:]).all()  # equal rows
+    assert len(set(data.groups)) == 12  # Equal rows would chain all the patients together.
+
+
+def test_signs_and_codes_keep_their_meaning(tmp_path):
+    text = "patient,Neut%,Neut#,nitrite,icd9,ID consult,ill\nP1,60,4,+,0389,yes,+\n"
+    text += "P1,50,3,-,389,no,-\nP2,50,3,-,V30,no,-\nP3,50,3,-,V30,no,-\n"
+    data = load(tmp_path, text)
+    assert data.table.features.iloc[1].to_dict() == {
+        "neut%": 50,
+        "neut#": 3,
+        "nitrite": "-",
+        "icd9": "389",
+        "id consult": "no",
+    }
+    assert (list(data.labels), list(data.groups)) == ([1, 0, 0, 0], [0, 0, 1, 1])
+
+
+def test_a_shipped_description_lends_no_labels_to_another_question(kidney, tmp_path):
+    data = load_data(kidney, question="Is this patient tall?")
+    assert (data.labels == -1).all()
+    assert data.table.features.shape[1] == 7
+    pd.read_csv(kidney).drop(columns="kidney_disease").to_csv(tmp_path / "bare.csv", index=False)
+    assert (load_data(tmp_path / "bare.csv", target="kidney_disease").labels == -1).all()
 
 
 @pytest.mark.parametrize(
@@ -93,11 +123,13 @@ def test_ids_row_numbers_dates_and_earlier_predictions_are_not_features(tmp_path
         ("a,A,ill\n1,2,0\n", {}, "more than one column named a"),
         ("a;ill\n1,200;0\n3,400;1\n", {}, "thousands or decimals"),
         ("a,ill\n" + "".join(f"{n}.5,0\n" for n in range(9)) + "high,1\n", {}, "also 'high'"),
+        (CLEAN.replace("6.25", "about 6"), {}, "also 'about 6'"),
         ("a,ill\n", {}, "has no rows"),
         ("", {}, "is empty"),
         ("version https://git-lfs.github.com/spec/v1\n", {}, "Git LFS"),
         (CLEAN, {"description": "colums: {}"}, "Did you mean columns"),
         (CLEAN, {"description": "columns: {weight: x}"}, "no column weight"),
+        (CLEAN, {"description": "target: il", "target": "il"}, "Did you mean ill"),
         (CLEAN, {"name": "t.xlsx"}, "Excel workbook"),
     ],
 )

@@ -93,10 +93,11 @@ def test_tuning_learns_what_only_the_labels_say(job, method, settings):
 
 
 @pytest.mark.parametrize("method", ["logistic", "lightgbm", "ft-transformer"])
-def test_the_baselines_learn_and_cope_with_one_class(job, data, method):
+def test_the_baselines_learn_and_refuse_one_class(job, data, method):
     rest = np.arange(100)
     assert auc(data.labels[rest], from_labels(job(method), Labelled(rest + 100, data.labels[100:]), rest)) > 0.7
-    assert from_labels(job(method), Labelled(np.arange(2), np.ones(2, int)), rest)[:, 1].mean() > 0.5
+    with pytest.raises(InputError, match="of each class"):
+        from_labels(job(method), Labelled(np.arange(2), np.ones(2, int)), rest)
 
 
 def test_a_real_models_prior_needs_no_label(job, data):
@@ -108,12 +109,20 @@ def test_agreement_turns_round_one_wrong_vote_and_labels_overrule_the_prior(job,
     effects = [rises, rises, rises, rises, 0 * rises, np.vstack([-rises, rises]), np.vstack([-rises, rises])]
     blocks = column_blocks(data.table)
     assert np.corrcoef(prior.prior_logits(blocks, effects)[:, 1], blocks[3][:, 0])[0, 1] < -0.3  # hemoglobin falls
+    monkeypatch.setattr(prior, "column_effects", lambda _: effects)
+    unlabelled, two = cross_fitted(job("prior", shots=0), data), np.full(200, -1)
+    two[[data.labels.argmin(), data.labels.argmax()]] = 0, 1
+    assert np.abs(cross_fitted(job("prior"), replace(data, labels=two)) - unlabelled).max() < 0.25
     monkeypatch.setattr(prior, "column_effects", lambda _: [-effect for effect in effects])
     assert auc(data.labels, cross_fitted(job("prior", shots=0), data)) < 0.2
     assert auc(data.labels, cross_fitted(job("prior"), data)) > 0.8
 
 
-@given(st.lists(st.tuples(st.integers(-1, 2), st.integers(0, 12)), min_size=1, max_size=40))
+@given(
+    st.lists(st.tuples(st.integers(-1, 2), st.integers(0, 12)), min_size=1, max_size=40).filter(
+        lambda rows: len(rows) < 10 or len(dict(rows)) > 2
+    )
+)
 def test_every_row_is_predicted_once_and_never_from_its_own_group(data, workshop, rows):
     labels, groups = np.array(rows).T
     predicted = []

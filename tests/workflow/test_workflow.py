@@ -48,7 +48,7 @@ def test_every_experiment_is_scored(folder):
 def test_the_trec_files_give_the_same_scores(folder):
     results = folder / SMALL["results"]
     qrels = ir_measures.read_trec_qrels(str(results / "trec/scored.qrels"))
-    ranking = ir_measures.read_trec_run(str(results / "trec/search-bm25-all_avg-txt.run"))
+    ranking = ir_measures.read_trec_run(str(results / "trec/search-bm25-all_avg-compact.run"))
     ours = pd.read_parquet(results / "scores.parquet").query("method == 'bm25' and metric == 'map'")["value"].item()
     assert 100 * ir_measures.calc_aggregate([ir_measures.AP], qrels, ranking)[ir_measures.AP] == pytest.approx(ours)
 

@@ -13,7 +13,7 @@ from ehrlens.hub import OFFLINE_BY_US, cached_commits, moved_since_first_seen
 from ehrlens.jobs import code_stamp, file_stamps, make_private, quieten_libraries, stopping_on_bad_input
 from ehrlens.methods.plan.location import planner_file
 from ehrlens.running.failures import Explainer
-from ehrlens.running.locks import take_over
+from ehrlens.running.locks import leave_if_replaced, take_over
 from ehrlens.running.origin import check_format
 from ehrlens.tables.columns import TABLES
 from ehrlens.tables.sources import find_names, source_files
@@ -52,12 +52,12 @@ def hub_models():
     names = [e.model for e in EXPERIMENTS.values() if e.method != "bm25"] + [t.setup.model for t in TRIALS.values()]
     reranks = any(e.task == "search" and e.model and e.method != "bm25" for e in EXPERIMENTS.values())
     chooses = any(e.demos in ("query", "patient") for e in EXPERIMENTS.values())
-    others = [config["planner"]["encoder"]] * ("plan" in methods)
+    others = [config["planner"]["encoder"]]  # ask and search need it too
     others += [config["bertscore"]["model"]] * any(e.task == "ask" for e in EXPERIMENTS.values())
     others += [config["predict"]["encoder"]] * any(trial.setup.examples for trial in TRIALS.values())
     if "dense" in methods or chooses or (reranks and config["search"]["first_stage"] == "dense"):
         others += [config["dense"]["query_encoder"], config["dense"]["document_encoder"]]
-    models = {(name, config["models"].get(name, {}).get("revision", "main")) for name in names}
+    models = {(name, (config["engine"] | config["models"].get(name, {})).get("revision", "main")) for name in names}
     models |= {(name, "main") for name in others}
     return {(name, revision) for name, revision in models if name and not absolute(name).is_dir()}
 
@@ -125,6 +125,11 @@ with stopping_on_bad_input():
         RELEASED, RELEASED_FILES, RELEASED_STAMPS = None, [], []
 
     SYNTHETIC_KEYS = ["synthetic", "seed"] if config["mimic"] == "synthetic" else []
+    if config["released"] not in (None, "download"):
+        config["released"] = RELEASED
+    config["predict"]["data"] = config["predict"]["data"] and str(absolute(config["predict"]["data"]))
+    for table in config["predict"]["tables"].values():
+        table.update({key: str(absolute(path)) for key, path in table.items()})
     RESULTS = absolute(config["results"])
     make_private(RESULTS)
     check_format(RESULTS)
@@ -134,6 +139,11 @@ with stopping_on_bad_input():
     if workflow.is_main_process:
         take_over(RESULTS)
         logger.addFilter(Explainer(RESULTS))
+    else:
+        leave_if_replaced(RESULTS)
+
+if config["engine"]["device"] == "cpu":  # for the planner and BERTScore too
+    os.environ.update(CUDA_VISIBLE_DEVICES="")
 
 if (HOME / "src").is_dir():  # so that a rule's conda environment finds a checkout's package
     os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(HOME / "src"), os.getenv("PYTHONPATH")])))

@@ -43,8 +43,9 @@ rule predict:
         caps={key: config["predict"][key] for key in ("test_rows", "train_rows")},
         engine=trial_engine,
         encoder=lambda wildcards: trial_of(wildcards).setup.examples and model_source(config["predict"]["encoder"]),
-        stamp=lambda wildcards: model_stamps(trial_of(wildcards).setup.model),
+        stamp=lambda wildcards: model_stamps(trial_of(wildcards).setup.model)
+        + model_stamps(trial_of(wildcards).setup.examples and config["predict"]["encoder"]),
         files=lambda wildcards: file_stamps(Path(f) for f in set_files(wildcards) if Path(f).is_absolute()),
-        code=code_of("predict", "predict", "llm", "scoring/auc.py"),
+        code=code_of("predict", "predict", "llm", "retrieve/dense.py", "scoring/auc.py"),
     script:
         "../scripts/predict.py"

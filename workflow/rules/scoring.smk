@@ -22,6 +22,7 @@ rule score_answers:
         gpu=gpu_if(lambda _: config["bertscore"]["model"]),
     params:
         model=lambda _: model_source(config["bertscore"]["model"]),
+        files=lambda _: model_stamps(config["bertscore"]["model"]),
         layer=config["bertscore"]["layer"],
         code=code_of("score_answers", "scoring"),
     script:

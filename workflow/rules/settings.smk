@@ -140,7 +140,7 @@ def trial_of(wildcards):
 def set_source(name):
     """A data set's file, and its description's file or shipped name."""
     if own := config["predict"]["tables"].get(name):
-        return str(absolute(own["file"])), str(absolute(own["columns"]))
+        return own["file"], own["columns"]
     return str(PUBLIC_SETS.get(name) or f"predict/tables/{name}.parquet"), name
 
 
@@ -161,7 +161,8 @@ def trial_setup(wildcards):
 
 def trial_engine(wildcards):
     setup = trial_of(wildcards).setup
-    return config["engine"] | config["models"].get(setup.model, {}) if uses_torch(wildcards) else {}
+    shared = {key: value for key, value in config["engine"].items() if key not in ("server", "four_bit", "int8")}
+    return shared | config["models"].get(setup.model, {}) if uses_torch(wildcards) else {}
 
 
 def uses_torch(wildcards):

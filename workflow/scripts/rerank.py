@@ -15,7 +15,9 @@ with running(snakemake):
     if style["method"] == "monobert":
         from ehrlens.methods.monobert import MonoBert
 
-        judged = MonoBert(model["name"], model["device"]).judge(pairs, records, style["layout"], "cache")
+        judged = MonoBert(model["name"], model["device"], model.get("revision")).judge(
+            pairs, records, style["layout"], "cache"
+        )
     else:
         judged = judge(load(**model, cache="cache"), pairs, records, style_of(**style), shard)
     write_parquet(judged.drop(columns="record", errors="ignore").reset_index(), snakemake.output[0])

@@ -13,7 +13,7 @@ with running(snakemake):
     records = stored_records(snakemake.input.records, pairs["hadm_id"])
     model, style, recipe = snakemake.params.model, snakemake.params.style, Recipe(**snakemake.params.recipe)
     if style["method"] == "monobert":
-        MonoBert(model["name"], model["device"]).tune(
+        MonoBert(model["name"], model["device"], model.get("revision")).tune(
             pairs, records, style["layout"], snakemake.output[0], recipe, "cache"
         )
     else:

@@ -45,7 +45,8 @@ def _typed(cells: pd.Series) -> pd.Series:
 def _with_probabilities(data: Data, probabilities: np.ndarray, out: Path) -> pd.DataFrame:
     names = probability_columns(data.classes)
     cells = data.cells.apply(_typed) if out.suffix.lower() == ".parquet" else data.cells
-    return cells.assign(**dict(zip(names, probabilities.T[-len(names) :], strict=True)))
+    earlier = {name: f"{name}_before" for name in names if f"{name}_before" not in cells}
+    return cells.rename(columns=earlier).assign(**dict(zip(names, probabilities.T[-len(names) :], strict=True)))
 
 
 def predict(options: Namespace) -> None:
@@ -57,7 +58,9 @@ def predict(options: Namespace) -> None:
     setup = _setup(options)
     data = load_data(options.table, options.columns, options.target, options.question, options.positive)
     labelled = data.labels >= 0
-    _say(*data.notes, f"{len(labelled):,} rows, {labelled.sum():,} labelled; {data.table.features.shape[1]} features.")
+    counts = [f"{np.sum(data.labels == at):,} {name}" for at, name in enumerate(data.classes)]
+    labels = ", ".join(counts) if labelled.any() else "none"
+    _say(*data.notes, f"{len(labelled):,} rows and {data.table.features.shape[1]} features. Labels: {labels}.")
     results = Path(options.results or results_folder()).expanduser()
     make_private(results)
     quieten_libraries()

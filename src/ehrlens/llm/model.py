@@ -1,29 +1,27 @@
 """The engine's face: `load`, then `score` or `generate`."""
 
 import math
-import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from ehrlens.errors import InputError
 from ehrlens.llm.checkpoint import UNSTATED_CONTEXT, Checkpoint
 from ehrlens.llm.loading import pick_device, pick_dtype
-from ehrlens.llm.memory import affordable_tokens, halving, out_of_memory
+from ehrlens.llm.lots import CPU_LOT_TOKENS, GPU_LOT_TOKENS, Compute, Worklist, cut_lots
+from ehrlens.llm.memory import affordable_tokens, out_of_memory
 from ehrlens.llm.packed import PackedRunner, can_pack
 from ehrlens.llm.padded import CausalRunner, Seq2SeqRunner
 from ehrlens.llm.prompts import Prompter
 from ehrlens.llm.server import Endpoint, ServerRunner
 from ehrlens.llm.shards import Shards, digest
-from ehrlens.llm.work import Runner, Scoring, Writing, lots
+from ehrlens.llm.work import Runner, Scoring, Writing
 
 PROMPTS_TOKENISED_AT_ONCE = 64
-CPU_LOT_TOKENS, GPU_LOT_TOKENS = 16_384, 65_536
 
 
 def load(
@@ -163,73 +161,19 @@ class Model:
         }
 
     def _results(
-        self,
-        settings: dict[str, Any],
-        chat: bool,
-        keys: dict[str, list[bytes]],
-        compute: Callable[[list[str]], Iterator[dict[bytes, Any]]],
+        self, settings: dict[str, Any], chat: bool, keys: dict[str, list[bytes]], compute: Compute
     ) -> dict[bytes, Any]:
-        """A result for each of each prompt's keys: from the cache, or else computed and put there."""
-        wanted = {key for own in keys.values() for key in own}
-        shards, results = None, {}
-        if self._cache is not None:
-            frame = digest(self.prompter.frame).hex() if chat else None
-            shards = Shards(self._cache, {**self._identity, **settings, "template": frame})
-            results = shards.find(wanted)
-        try:
-            with tqdm(desc=settings["task"], total=len(wanted), initial=len(results), mininterval=1, delay=2) as bar:
-                for lot in self._lots(list(keys)) if len(results) < len(wanted) else []:
-                    self._finish({prompt: keys[prompt] for prompt in lot}, compute, results, shards, bar)
-        finally:
-            if shards:
-                shards.save()
+        frame = digest(self.prompter.frame).hex() if chat else None
+        shards = Shards(self._cache, {**self._identity, **settings, "template": frame}) if self._cache else None
+        work = Worklist(keys, shards)
+        if not work.is_done:
+            usual = CPU_LOT_TOKENS if self.checkpoint.device.type == "cpu" else GPU_LOT_TOKENS
+            tokens, shares = self._token_budget or usual, can_pack(self.checkpoint.config)
+            # A server batches as it likes, and is kept busiest by one long list.
+            lots = [sorted(keys)] if self._endpoint else list(cut_lots(list(keys), tokens, shares))
+            work.finish(settings["task"], lots, self._runner, compute, whole=not self._endpoint)
         self.seconds += sum(shards.seconds.values()) if shards else math.nan
-        return results
-
-    def _lots(self, prompts: list[str]) -> Iterable[list[str]]:
-        """Sorted as text, prompts with a common prefix are neighbours. Padded batches want like lengths instead."""
-        if self._endpoint:
-            return [sorted(prompts)]
-        shares = can_pack(self.checkpoint.config)
-        tokens = self._token_budget or (CPU_LOT_TOKENS if self.checkpoint.device.type == "cpu" else GPU_LOT_TOKENS)
-        return lots(sorted(sorted(prompts), key=lambda prompt: 0 if shares else -len(prompt)), tokens, shares)
-
-    def _finish(
-        self,
-        lot: dict[str, list[bytes]],
-        compute: Callable[[list[str]], Iterator[dict[bytes, Any]]],
-        results: dict[bytes, Any],
-        shards: Shards | None,
-        bar: tqdm,
-    ) -> None:
-        """Compute what a lot lacks, and cache it whole. In 16 bits a result depends slightly on its neighbours, so
-        only a lot that starts again from its beginning gives what an uninterrupted run would have."""
-
-        def pending() -> list[str]:
-            return [prompt for prompt, own in lot.items() if not all(key in results for key in own)]
-
-        def keep() -> None:
-            nonlocal started
-            if shards:
-                shards.add(fresh, time.perf_counter() - started)
-            fresh.clear()
-            started = time.perf_counter()
-
-        if not pending():
-            return
-        runner, fresh, started = self._runner, dict[bytes, Any](), time.perf_counter()
-        try:
-            for computed in halving(runner, lambda: compute(pending())):
-                new = {key: value for key, value in computed.items() if key not in results}
-                results.update(new)
-                fresh.update(new)
-                bar.update(len(new))
-                if self._endpoint:  # which batches as it likes
-                    keep()
-        except InputError:
-            keep()
-            raise
-        keep()
+        return work.results
 
     def _tokenise(self, ordered: list[str], chat: bool) -> Iterator[tuple[str, list[int]]]:
         """Prompts and their tokens, a few at a time."""

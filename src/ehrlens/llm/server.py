@@ -16,7 +16,8 @@ from urllib.parse import SplitResult, urlsplit
 from ehrlens.errors import InputError
 from ehrlens.llm.work import Scoring, Writing
 
-Work, Result = TypeVar("Work"), TypeVar("Result")
+Work = TypeVar("Work")
+Result = TypeVar("Result")
 KEY_VARIABLE = "EHRLENS_SERVER_KEY"
 TOP_TOKENS = 20  # the most that vLLM lists by default
 NO_VALUE = -9999.0  # what servers send in place of minus infinity

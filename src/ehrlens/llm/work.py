@@ -1,14 +1,10 @@
 """What a model hands to a runner, and what comes back."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
-
-CHARACTERS_A_TOKEN = 3
-LOT_PROMPTS = 1024
 
 
 @dataclass
@@ -56,19 +52,3 @@ def shared_length(first: list[int] | np.ndarray, second: list[int] | np.ndarray)
     length = min(len(first), len(second))
     differences = np.flatnonzero(np.asarray(first[:length]) != np.asarray(second[:length]))
     return int(differences[0]) if len(differences) else length
-
-
-def lots(prompts: list[str], tokens: int, shares: bool) -> Iterator[list[str]]:
-    """Runs of about this many unread tokens. One grows up to fourfold rather than split a shared prefix."""
-    lot: list[str] = []
-    size = 0
-    for prompt in prompts:
-        shared = len(os.path.commonprefix([lot[-1], prompt])) if lot and shares else 0  # noqa: RUF071
-        fullness = max(size / CHARACTERS_A_TOKEN / tokens, len(lot) / LOT_PROMPTS)
-        if fullness >= (4 if 2 * shared > len(prompt) else 1):
-            yield lot
-            lot, size, shared = [], 0, 0
-        lot.append(prompt)
-        size += len(prompt) - shared
-    if lot:
-        yield lot

@@ -24,11 +24,15 @@ ROWS_SCORED_AT_ONCE = 16
 
 
 class MonoBert:
-    def __init__(self, name: str, device: str = "auto") -> None:
+    def __init__(self, name: str, device: str = "auto", revision: str | None = None) -> None:
         torch.manual_seed(0)  # a plain BERT gets a new head
         with hub_errors(name):
-            self.tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
-            self.network = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
+            self.tokenizer = AutoTokenizer.from_pretrained(
+                name, revision=revision, trust_remote_code=False, split_special_tokens=True
+            )
+            self.network = AutoModelForSequenceClassification.from_pretrained(
+                name, revision=revision, trust_remote_code=False, dtype=torch.float32
+            )
         self.network.to(pick_device(device)).eval()
         self._context = min(CONTEXT, self.network.config.max_position_embeddings)
 

@@ -7,14 +7,17 @@ import numpy as np
 from ehrlens.predict.encoding import column_blocks
 from ehrlens.predict.job import Job, Labelled
 
+FEW = 30
+
 
 def _fitted(estimator: Any, inputs: Any, job: Job, known: Labelled, rows: np.ndarray) -> np.ndarray:
     """A class that the labelled rows lack keeps the share that Laplace's rule gives it."""
     counts = np.bincount(known.labels, minlength=job.classes)
     probabilities = np.tile((counts + 1) / (counts + 1).sum(), (len(rows), 1))
-    if np.count_nonzero(counts) > 1:
-        found = estimator.fit(inputs.take(known.rows, axis=0), known.labels).predict_proba(inputs.take(rows, axis=0))
-        probabilities[:, counts > 0] = found * probabilities[0, counts > 0].sum()
+    if len(known.rows) < FEW:  # Leaving one row out would otherwise tip the balance against its own class.
+        estimator.set_params(class_weight="balanced")
+    found = estimator.fit(inputs.take(known.rows, axis=0), known.labels).predict_proba(inputs.take(rows, axis=0))
+    probabilities[:, counts > 0] = found * probabilities[0, counts > 0].sum()
     return probabilities
 
 

@@ -20,14 +20,22 @@ STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 150, 2, 10
 
 
 def bert(job: Job, known: Labelled, rows: np.ndarray) -> np.ndarray:
-    name = str(job.setup.model)
+    name, revision = str(job.setup.model), job.workshop.engine.get("revision")
     if job.setup.layout == "llm":
         raise InputError("The layout llm needs a model that writes, so it does not go with the method bert.")
     torch.manual_seed(job.seed)  # for the new head
     with hub_errors(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
+        tokenizer = AutoTokenizer.from_pretrained(
+            name, revision=revision, trust_remote_code=False, split_special_tokens=True
+        )
         network = AutoModelForSequenceClassification.from_pretrained(
-            name, num_labels=job.classes, dtype=torch.float32, ignore_mismatched_sizes=True, attn_implementation="eager"
+            name,
+            revision=revision,
+            trust_remote_code=False,
+            num_labels=job.classes,
+            dtype=torch.float32,
+            ignore_mismatched_sizes=True,
+            attn_implementation="eager",
         ).to(pick_device(job.workshop.device))
     context = min(tokenizer.model_max_length, getattr(network.config, "max_position_embeddings", 512))
 

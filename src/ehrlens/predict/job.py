@@ -37,9 +37,10 @@ class Workshop:
     def model(self, name: str, adapter: Path | None = None) -> "Model":
         from ehrlens.llm import load
 
-        options = {"name": name, **self.engine, "cache": self.cache}
+        options: dict[str, Any] = {"name": name, **self.engine, "cache": self.cache}
         if adapter:
-            return load(**options | {"adapter": adapter, "server": None})
+            options.update(adapter=adapter, server=None)
+            return load(**options)
         if name not in self._models:
             self._models[name] = load(**options)
         return self._models[name]

@@ -28,6 +28,7 @@ _LEARNERS = {
     "ft-transformer": "students.ft_transformer",
 }
 FOLDS, TUNED_FOLDS = 5, 2
+MANY_LABELS = 10
 NO_LABELS = Labelled(np.arange(0), np.arange(0))
 
 
@@ -42,8 +43,8 @@ def from_labels(job: Job, known: Labelled, rows: np.ndarray) -> np.ndarray:
         return _function("tabllm.zero_shot")(job, rows)
     if job.setup.method != "few-shot":  # which chooses its own examples
         known = take_shots(known, job.setup.shots, job.seed)
-    if not len(known.rows) and job.setup.method != "prior":
-        raise InputError(f"The method {job.setup.method} needs two or more labelled rows that differ. Use prior.")
+    if len(set(known.labels)) < 2 and job.setup.method != "prior":
+        raise InputError(f"The method {job.setup.method} needs two or more labelled rows of each class. Use prior.")
     return _function(_LEARNERS[job.setup.method])(job, known, rows)
 
 
@@ -67,6 +68,8 @@ def cross_fitted(job: Job, data: Data) -> np.ndarray:
     if job.setup.shots == 0:
         return from_labels(job, NO_LABELS, np.arange(len(labels)))
     labelled = np.flatnonzero(labels >= 0)
+    if len(labelled) >= MANY_LABELS and len(set(labels[labelled])) == 1:
+        raise InputError("All the labels are of one class. Fill in the other where it is known, or give --shots 0.")
     count = TUNED_FOLDS if job.setup.method in ("finetune", "bert") else FOLDS
     fold_of = np.full(groups.max() + 1, -1)
     fold_of[groups[labelled]] = folds(labels[labelled], groups[labelled], count, job.seed)

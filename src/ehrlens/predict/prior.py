@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from ehrlens.errors import InputError
 from ehrlens.predict.encoding import column_blocks, levels
 from ehrlens.predict.job import Job, Labelled
 from ehrlens.predict.tabllm import asking, class_scores
@@ -16,6 +17,8 @@ from ehrlens.predict.tabllm import asking, class_scores
 WORDINGS = [("The {0} is {1}.", ["low", "high"]), ("Findings: {0}: {1}.", ["decreased", "increased"])]
 EVIDENCE = "Question: {0}\nEvidence: {1}\n\nIs this evidence a typical sign or risk factor? Answer Yes or No."
 SMOOTHINGS = 2
+FEWEST_ROWS, ENOUGH_ROWS = 4, 30  # Between these, being highest in the table says less.
+ENOUGH_LABELS = 80  # Fewer say little of how common a class is, so they move the intercept less.
 SPREAD = 1.5  # the standard deviation of the prior's log-odds
 TRUST_SD, WEIGHT_SD, INTERCEPT_SD = 0.5, 0.25, 2.0  # how far labels may move the prior's scale, each weight, and 0
 
@@ -60,10 +63,20 @@ def prior_logits(blocks: list[np.ndarray], effects: list[np.ndarray]) -> np.ndar
 
 def prior(job: Job, known: Labelled, rows: np.ndarray) -> np.ndarray:
     """The most probable logistic model, given the labels. With none, that is the prior itself."""
+    count = len(job.table.features)
+    if count < FEWEST_ROWS:
+        raise InputError(f"The method prior compares rows, and needs {FEWEST_ROWS} or more. Use zero-shot.")
+    if len(known.rows) < ENOUGH_LABELS / 2:
+        job.notes.add("With so few labels, a probability ranks a row within this table. It is not a calibrated risk.")
     blocks = column_blocks(job.table)
-    logits = prior_logits(blocks, column_effects(job))
+    logits = prior_logits(blocks, column_effects(job)) * min(1, count / ENOUGH_ROWS)
     # Scaled so that every parameter has a standard normal prior. The first scales the prior's logits.
-    inputs = np.column_stack([*(block * WEIGHT_SD for block in blocks), np.full(len(logits), INTERCEPT_SD)])
+    inputs = np.column_stack(
+        [
+            *(block * WEIGHT_SD for block in blocks),
+            np.full(len(logits), INTERCEPT_SD * min(1, len(known.rows) / ENOUGH_LABELS)),
+        ]
+    )
     wanted = np.eye(job.classes)[known.labels]
 
     def model(parameters: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from rtdl_revisiting_models import FTTransformer
 from sklearn.mixture import GaussianMixture
 from torch.nn import functional
 
+from ehrlens.errors import InputError
 from ehrlens.jobs import code_stamp
 from ehrlens.llm.loading import pick_device
 from ehrlens.llm.training import train
@@ -21,6 +23,7 @@ RATE, BATCH, EPOCHS, PATIENCE = 1e-4, 64, 30, 5
 FEWEST_STEPS, MOST_STEPS = 4, 64  # in an epoch
 WARM_UP_EPOCHS, CLEAN, SHARPNESS, MIX = 3, 0.9, 2, 4.0  # sharpening with a temperature of 0.5; mixing by Beta(4, 4)
 NOISY_WEIGHT = 4
+MOST_COLUMNS = 200
 Batch = tuple[int, torch.Tensor]  # its step, and positions among the training rows
 
 
@@ -29,13 +32,15 @@ class Students(torch.nn.Module):
 
     def __init__(self, job: Job, count: int) -> None:
         super().__init__()
+        if job.table.features.shape[1] > MOST_COLUMNS:
+            raise InputError(f"An FT-Transformer takes at most {MOST_COLUMNS} columns. Leave some out, or use prior.")
         self.job, self.device = job, pick_device(job.workshop.device)
         numbers, codes = numbers_and_codes(job.table)
         self.numbers = torch.tensor(numbers, dtype=torch.float32, device=self.device)
         self.codes = torch.tensor(codes, device=self.device)
         torch.manual_seed(job.seed)
         shape = {"n_cont_features": numbers.shape[1], "cat_cardinalities": (codes.max(0) + 1).tolist()}
-        self.networks = torch.nn.ModuleList(
+        self.networks: Any = torch.nn.ModuleList(
             FTTransformer(**shape, d_out=job.classes, **FTTransformer.get_default_kwargs()) for _ in range(count)
         ).to(self.device)
 
@@ -80,7 +85,9 @@ class Students(torch.nn.Module):
             return float(np.mean([losses[check.labels == label].mean() for label in np.unique(check.labels)]))
 
         key = hashlib.sha256(
-            repr((code_stamp("predict/students.py"), len(self.networks), self.job.seed, divide)).encode()
+            repr(
+                (code_stamp("predict/students.py", "llm/training.py"), len(self.networks), self.job.seed, divide)
+            ).encode()
         )
         for part in (self.numbers.cpu(), self.codes.cpu(), rows, targets, *(check or ())):
             key.update(np.asarray(part).tobytes() + b"|")

@@ -30,7 +30,7 @@ _BRIEF = {
 }
 
 # In `compact`, rows that agree on these columns stand under one heading: first the outer, then the inner.
-_HEADINGS = {
+_HEADINGS: dict[str, list[tuple[str, ...]]] = {
     "prescriptions": [("icustay_id", "starttime"), ("drug_type", "route")],
     "lab": [("charttime",), ("fluid", "category")],
 }

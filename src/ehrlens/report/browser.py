@@ -54,7 +54,7 @@ class Pieces:
 
 def _outputs(task: str, experiment: str, pieces: Pieces) -> dict[str, dict[str, Any]]:
     """By question: what the experiment gave, and its prompt as pieces, so that a record is stored once."""
-    outputs = {}
+    outputs: dict[str, dict[str, Any]] = {}
     for row in pd.read_parquet(f"runs/{experiment}.parquet").groupby("id").head(TOP).to_dict("records"):
         output = outputs.setdefault(row["id"], {"answer": row["answer"]} if task == "ask" else {"top": []})
         output.get("top", []).append(row.get("hadm_id"))
@@ -111,7 +111,7 @@ def _marks(db: DuckDBPyConnection, plan: Plan, admissions: list[int]) -> list[di
 
 def _records(db: DuckDBPyConnection, admissions: list[int], pieces: Pieces) -> dict[int, tuple[int, int]]:
     """Each admission's rows, by table. A row starts with its number."""
-    places = {}
+    places: dict[int, tuple[int, int]] = {}
     for start in tqdm(range(0, len(admissions), ADMISSIONS_AT_ONCE), desc="error browser", delay=2):
         records: dict[int, dict[str, list]] = {i: {} for i in admissions[start : start + ADMISSIONS_AT_ONCE]}
         for table, columns in _SHOWN.items():

@@ -38,7 +38,7 @@ def as_frame(table: Table | Board) -> pd.DataFrame:
 
 def latex_text(frame: pd.DataFrame) -> str:
     """A tabular for the booktabs package."""
-    escapes = str.maketrans(_ESCAPES)  # type: ignore[arg-type]
+    escapes = str.maketrans(_ESCAPES)
     header, *rows = (
         " & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in [frame.columns, *frame.to_numpy()]
     )

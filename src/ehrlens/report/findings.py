@@ -38,7 +38,12 @@ class Findings:
 def gather(config: dict[str, Any], commits: dict[str, str], absent: list[str], inputs: Any) -> Findings:
     """Run in the results folder. `inputs` are the report rule's."""
     scores = pd.read_parquet(inputs.scores)
-    found = Findings(scores, absent_sets=absent, papers_data=bool(config["released"]))
+    found = Findings(
+        scores,
+        absent_sets=absent,
+    )
+    capped = config["ask"]["questions"] or config["search"]["queries"]
+    found.papers_data = bool(config["released"] and config["datasets"]["small"] and not capped)
     found.settings, found.config = _settings(config, commits), yaml.safe_dump(_without_places(config), sort_keys=False)
     experiments = scores[scores["task"] != "predict"].drop_duplicates("experiment")
     if len(experiments):

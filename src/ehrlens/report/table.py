@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 Heading = tuple[str, ...]  # outermost first
-Figures = Mapping[tuple[Heading, Heading], float]  # by row and column
+Figures = Mapping[Any, float]  # by row and column
 
 GAIN = "Δ%"
 MISSING = "\N{EN DASH}"

@@ -31,8 +31,12 @@ class Encoder:
         cache: Path | str | None = None,
     ) -> None:
         with hub_errors(name):
-            self._tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True)
-            self._network = AutoModel.from_pretrained(name, dtype=torch.float32).to(pick_device(device)).eval()
+            self._tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, split_special_tokens=True)
+            self._network = (
+                AutoModel.from_pretrained(name, trust_remote_code=False, dtype=torch.float32)
+                .to(pick_device(device))
+                .eval()
+            )
         self._name, self._pooling, self._normalise, self._cache = name, pooling, normalise, cache
         self._context = min(self._tokenizer.model_max_length, self._network.config.max_position_embeddings)
         self.room = self._context - self._tokenizer.num_special_tokens_to_add()

@@ -3,15 +3,18 @@
 import hashlib
 import logging
 import os
+import re
 import sys
-import uuid
 from pathlib import Path
 
 from ehrlens.errors import DISK_FULL, explained
 from ehrlens.jobs import ERROR_PREFIX
+from ehrlens.running.locks import RUN_VARIABLE
 
-RUN_VARIABLE = "EHRLENS_RUN"
 FOLDER = Path(".snakemake", "failures")
+_CONSEQUENCES = re.compile(
+    r"CalledProcessError|Exiting because|did not complete|cannot be locked|No space|quota exceeded"
+)
 
 
 def _slot(log_file: str) -> str:
@@ -32,11 +35,14 @@ class Explainer(logging.Filter):
 
     def __init__(self, results: Path) -> None:
         super().__init__()
-        self._run = os.environ[RUN_VARIABLE] = uuid.uuid4().hex
+        self._run = os.environ[RUN_VARIABLE]
         self._results, self._explained, self._said = results, set[str](), set[str]()
 
     def filter(self, record: logging.LogRecord) -> bool:
+        logs = getattr(record, "log", None)
         if record.levelno < logging.ERROR:
+            if logs:  # a job starts, perhaps again
+                self._explained.discard(_slot(str(logs[0])))
             return True
         for path in (self._results / FOLDER).glob(f"{self._run}-*"):
             self._explained.add(path.name)
@@ -48,9 +54,9 @@ class Explainer(logging.Filter):
             )
         if explained(OSError(record.getMessage())):
             self._say(DISK_FULL)
-        if logs := getattr(record, "log", None):
+        if logs:
             return _slot(str(logs[0])) not in self._explained
-        return not self._said
+        return not (self._said and _CONSEQUENCES.search(record.getMessage()))
 
     def _say(self, message: str) -> None:
         if message and message not in self._said:

@@ -9,9 +9,13 @@ import os
 import shutil
 import sys
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from ehrlens.errors import InputError
+
+RUN_VARIABLE = "EHRLENS_RUN"
 SCRATCH_SECONDS = 60  # A newer scratch file may belong to `ehrlens predict`, which takes no lock.
 
 
@@ -37,7 +41,10 @@ def take_over(results: Path) -> None:
     """Join the folder's runs. If there is none, remove the locks and the scratch files that a dead one left."""
     with suppress(OSError):  # On a file system without locks, Snakemake's own stay until `--unlock`.
         runs = _open(results, "runs")
-        if _alone_with(runs) and any((results / ".snakemake" / "locks").glob("*")):
+        alone = _alone_with(runs)
+        for earlier in (results / ".snakemake").glob("run-*") if alone else []:
+            earlier.unlink()
+        if alone and any((results / ".snakemake" / "locks").glob("*")):
             jobs = _open(results, "jobs")
             if not _alone_with(jobs):
                 print("Waiting for the jobs of a run that was killed.", file=sys.stderr, flush=True)
@@ -50,3 +57,11 @@ def take_over(results: Path) -> None:
                 if path.stat().st_mtime < time.time() - SCRATCH_SECONDS:
                     path.unlink()
         fcntl.flock(runs, fcntl.LOCK_SH)
+    os.environ[RUN_VARIABLE] = uuid.uuid4().hex
+    (results / ".snakemake" / f"run-{os.environ[RUN_VARIABLE]}").touch()
+
+
+def leave_if_replaced(results: Path) -> None:
+    """A killed run's jobs stay in a cluster's queue. Once another run has taken over, they must not write its files."""
+    if RUN_VARIABLE in os.environ and not (results / ".snakemake" / f"run-{os.environ[RUN_VARIABLE]}").exists():
+        raise InputError("The run that submitted this job has ended, and another has taken over.")

@@ -42,10 +42,10 @@ def bertscore_f1(
 
 def _load_tokenizer(model_name: str, layer: int) -> Any:
     with hub_errors(model_name):
-        config = AutoConfig.from_pretrained(model_name)
+        config = AutoConfig.from_pretrained(model_name, trust_remote_code=False)
         # bert-score asks for RoBERTa's prefix space in `encode`, where transformers 5 ignores it.
         spacing = {"add_prefix_space": True} if config.model_type in ("roberta", "gpt2", "bart") else {}
-        tokenizer = AutoTokenizer.from_pretrained(model_name, **spacing)
+        tokenizer = AutoTokenizer.from_pretrained(model_name, trust_remote_code=False, **spacing)
     if not 0 <= layer <= config.num_hidden_layers:
         raise InputError(f"BERTScore cannot use layer {layer}: {model_name} has {config.num_hidden_layers} layers.")
     if tokenizer.model_max_length > 1_000_000:  # the tokenizer states no limit

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ehrlens.errors import InputError
-from ehrlens.predict.inputs.values import is_number, plain_name
+from ehrlens.predict.inputs.values import MISSING, MISSING_AMONG_NUMBERS, is_number, plain_name, plain_value
 from ehrlens.tables.header import SEPARATORS, find_header, is_parquet, read_lines
 
 MOST_BYTES, MOST_CELLS, MOST_COLUMNS = 500_000_000, 20_000_000, 1000
@@ -69,6 +69,8 @@ def _frame(path: Path, rows: Iterable[Row], header: Sequence[str]) -> pd.DataFra
         names, start = list(header), next(at for at, (_, cells) in enumerate(top) if len(cells) >= usual) - 1
     elif _is_data(names, [cells for _, cells in top[start + 1 :]]):
         raise InputError(f"{path} has no header. List its columns under `header` in a description (--columns).")
+    elif all(len(cells) == len(names) + 1 and cells[-1] for _, cells in top[start + 1 :]):
+        names.insert(0, "")  # R gives its row names no header
     body: list[list[str]] = []
     for line, cells in chain(top[start + 1 :], rows):
         if _filled(cells[len(names) :]) or _filled(names[len(cells) :]):
@@ -76,9 +78,21 @@ def _frame(path: Path, rows: Iterable[Row], header: Sequence[str]) -> pd.DataFra
         if [cell.strip() for cell in cells] != names:  # files that were joined repeat their header
             body.append((cells + [""] * len(names))[: len(names)] if len(cells) != len(names) else cells)
         _refuse_over(path, len(body) * len(names), MOST_CELLS, "cells")
+    if _are_units(body):
+        del body[0]
+    while body and body[-1][0].strip().lower() in ("total", "totals", "sum", "average", "mean"):
+        body.pop()  # a spreadsheet's summary
     frame = pd.DataFrame(body, columns=[name or f"Unnamed: {at}" for at, name in enumerate(names)], dtype="str")
     blank = [column for column, name in zip(frame, names, strict=True) if not name and not any(frame[column])]
     return frame.drop(columns=blank)
+
+
+def _are_units(body: list[list[str]]) -> bool:
+    """Whether the first row holds no number although others do, and a word where the rows below it hold numbers."""
+    if len(body) < 3 or any(map(is_number, body[0])):
+        return False
+    above_numbers = [cell for cell, *below in zip(*body[:4], strict=True) if all(map(is_number, below))]
+    return any(plain_value(cell) not in MISSING | MISSING_AMONG_NUMBERS for cell in above_numbers)
 
 
 def _is_data(first: list[str], below: list[list[str]]) -> bool:

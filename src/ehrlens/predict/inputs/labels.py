@@ -7,21 +7,23 @@ from ehrlens.errors import InputError
 from ehrlens.predict.inputs.values import plain_value, plain_values
 
 MOST_CLASSES = 20
-_YES = {"1", "yes", "y", "true", "t", "positive", "pos", "present"}
-_NO = {"0", "no", "n", "false", "f", "negative", "neg", "absent"}
+_YES = {"1", "yes", "y", "true", "t", "positive", "pos", "present", "+"}
+_NO = {"0", "no", "n", "false", "f", "negative", "neg", "absent", "-"}
 
 
 def read_labels(
     cells: pd.Series, positive: list[str], meanings: dict[str, str]
 ) -> tuple[list[str], list[str], np.ndarray]:
     """The classes, how a model is to say each, and each row's class by position, or -1."""
-    values = plain_values(cells, [])
     said = {plain_value(value): meaning for value, meaning in meanings.items()}
+    values = plain_values(cells, list({"unknown", "missing"} - {*said, *map(plain_value, positive)}))
     present = set(values.dropna())
     found = sorted(present | set(said))
     if len(found) > MOST_CLASSES:
         raise InputError(f"The target {cells.name} has {len(found)} values. The limit is {MOST_CLASSES} classes.")
     yes = set(map(plain_value, positive))
+    if yes & _YES and set(found) <= _YES | _NO:
+        yes = _YES  # Y and yes are one answer
     if yes and len(found) > 1 and not yes & set(found):
         raise InputError(f"No row of {cells.name} is {' or '.join(positive)}. Its values are {', '.join(found)}.")
     if not yes and set(found) <= _YES | _NO:

@@ -4,25 +4,26 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ehrlens.errors import InputError
 from ehrlens.predict.inputs.description import Description, Meaning, by_columns, by_file_name, read_description
 from ehrlens.predict.inputs.files import read_cells
+from ehrlens.predict.inputs.groups import groups_of
 from ehrlens.predict.inputs.labels import read_labels
 from ehrlens.predict.inputs.values import are_dates, are_numbers, as_numbers, plain_name, plain_value, plain_values
 
 MOST_CATEGORIES = 100
 _AN_ID = "an id or a row number"
 _ID_WORDS = {"id", "ids", "idx", "mrn", "uuid", "identifier"}
+_PERSON = r"patient|subject|participant|person|pt"
 _ID_NAME = re.compile(
-    r"unnamed\d+|index|row|no|nr|#"
-    r"|(?:patient|subject|record|case|sample|row|study|hadm|stay|serial|sl|encounter)(?:id|no|nr|nbr|num|number)"
+    rf"unnamed\d+|index|row|no|nr|#|pid|{_PERSON}"
+    rf"|(?:{_PERSON}|record|case|sample|row|study|hadm|stay|serial|sl|encounter)(?:id|no|nr|nbr|num|number|#)"
 )
 
 
@@ -59,54 +60,64 @@ def load_data(
     path = Path(path)
     given = read_description(columns) if columns else by_file_name(path)
     cells = read_cells(path, given.header if given else ())
-    description = given or by_columns(path, cells.columns) or Description()
-    notes = [f"Columns as described in {description.source}."] * bool(description.source)
-    if target and description.target and plain_name(target) != plain_name(description.target):
-        description = replace(description, question="", positive=[], classes={})  # they are about another target
-    names = {plain_name(name): name for name in cells.columns}
+    about = given or by_columns(path, cells.columns) or Description()
+    notes = [f"Columns as described in {about.source}."] * bool(about.source)
+    find = partial(_find, path, {plain_name(name): name for name in cells.columns})
+    meanings = {find(name): meaning for name, meaning in about.columns.items()}
+    group = find(about.group) if about.group else None
+    ignored = {group, *map(find, about.ignore)}
+    undescribed = {plain_name(name): name for name in cells if name not in {*meanings, *ignored}}
 
-    def find(name: str) -> str:
-        if plain_name(name) not in names:
-            close = get_close_matches(plain_name(name), names, n=1)
-            advice = f"Did you mean {names[close[0]]}?" if close else f"It has {', '.join(cells.columns[:30])}."
-            raise InputError(f"{path} has no column {name}. {advice} For a table with no labels, give no target.")
-        return names[plain_name(name)]
-
-    target = target or description.target
-    unlabelled = not target or (
-        plain_name(target) == plain_name(description.target) and plain_name(target) not in names
-    )
-    outcome = None if unlabelled else find(target)
+    outcome = None
+    if target and plain_name(target) != plain_name(about.target):
+        outcome = find(target)
+        about = replace(about, question="", positive=[], classes={}) if about.target else about  # they are for its own
+    elif about.target and not (target or columns) and question and plain_name(question) != plain_name(about.question):
+        ignored.add(undescribed.get(plain_name(about.target)))
+        notes.append(f"Left out {about.target}, which answers another question. To learn from it, give it as --target.")
+        about = replace(about, positive=[], classes={})
+    elif about.target and any(not _ID_NAME.fullmatch(name) for name in undescribed):
+        outcome = find(about.target)  # Only a table with no other column that could be the target may lack it.
     classes, answers, labels = read_labels(
         cells[outcome] if outcome else pd.Series(None, cells.index, "str"),
-        list(positive) or description.positive,
-        description.classes,
+        list(positive) or about.positive,
+        about.classes,
     )
-    meanings = {find(name): meaning for name, meaning in description.columns.items()}
-    group = find(description.group) if description.group else None
-    ignored = {outcome, group, *map(find, description.ignore)}
-    values = {
-        name: plain_values(cells[name], meanings.get(name, Meaning()).missing) for name in cells if name not in ignored
-    }
+
+    kept = [name for name in cells if name not in ignored | {outcome}]
+    values = {name: plain_values(cells[name], meanings.get(name, Meaning()).missing) for name in kept}
     reasons = {name: _why_not_a_feature(name, own, name in meanings) for name, own in values.items()}
     notes += [f"Left out {name}: {reason}." for name, reason in reasons.items() if reason]
     features, units = _features({name: own for name, own in values.items() if not reasons[name]}, meanings)
     if features.empty:
         raise InputError(f"{path} has no column to predict from. {' '.join(notes)}".strip())
-    ids = [values[name] for name, reason in reasons.items() if reason == _AN_ID and _names_a_person(name)]
-    alike = pd.util.hash_pandas_object(features, index=False)
-    groups = _joined([alike, *([plain_values(cells[group], [])] if group else ids)])
-    return Data(
-        cells, Table(features, units, question or description.question, answers), classes, labels, groups, notes
-    )
+    people = [values[name] for name, reason in reasons.items() if _AN_ID in reason and _names_a_person(name)]
+    groups = groups_of(features, [plain_values(cells[group], [])] if group else people)
+    return Data(cells, Table(features, units, question or about.question, answers), classes, labels, groups, notes)
+
+
+def _find(path: Path, names: dict[str, str], name: str) -> str:
+    if plain_name(name) not in names:
+        close = get_close_matches(plain_name(name), names, n=1)
+        advice = f"Did you mean {names[close[0]]}?" if close else f"It has {', '.join(list(names.values())[:30])}."
+        raise InputError(f"{path} has no column {name}. {advice} For a table with no labels, give no target.")
+    return names[plain_name(name)]
 
 
 def _readable(name: str) -> str:
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower().split())
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_|\.(?!\d)", " ", name).lower().split())
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", _readable(name)))
+
+
+def _is_quantity(name: str, values: pd.Series) -> bool:
+    return not _words(name) & {"icd", "code", "zip", "zipcode", "postcode"} and are_numbers(values)
 
 
 def _names_a_person(name: str) -> bool:
-    return bool(re.fullmatch(r"id|.*(?:patient|subject|person|participant|mrn).*", plain_name(name)))
+    return bool(re.fullmatch(r"(?:p|pt)?id|pt|name|.*(?:patient|subject|person|participant|mrn).*", plain_name(name)))
 
 
 def _why_not_a_feature(name: str, values: pd.Series, described: bool) -> str:
@@ -117,22 +128,24 @@ def _why_not_a_feature(name: str, values: pd.Series, described: bool) -> str:
         return ""
     if re.fullmatch(r"probability(_.*)?", name):
         return "an earlier prediction"
-    if _ID_NAME.fullmatch(plain_name(name)) or _ID_WORDS & set(re.split(r"\W+", _readable(name))):
+    if distinct > 2 and (_ID_NAME.fullmatch(plain_name(name)) or _ID_WORDS & _words(name)):
         return _AN_ID
     if are_dates(values):
         return "dates"
     if distinct == len(values) >= 20 and present.str.fullmatch(r"\d{1,15}").all():
         numbers = present.astype(int)
-        if numbers.is_monotonic_increasing or numbers.max() - numbers.min() < 1.5 * distinct:
+        if (numbers.is_monotonic_increasing and distinct >= 50) or numbers.max() - numbers.min() < 1.5 * distinct:
             return _AN_ID
-    if not are_numbers(values) and (distinct > MOST_CATEGORIES or distinct == len(present) >= 20):
-        return "free text or an id"
+    if not _is_quantity(name, values) and (distinct > MOST_CATEGORIES or distinct == len(present) >= 20):
+        return f"free text, {_AN_ID}"
     return ""
 
 
 def _features(values: dict[str, pd.Series], meanings: dict[str, Meaning]) -> tuple[pd.DataFrame, dict[str, str]]:
     own = {name: meanings.get(name, Meaning()) for name in values}
-    numbers = as_numbers({name: cells for name, cells in values.items() if not own[name].codes and are_numbers(cells)})
+    numbers = as_numbers(
+        {name: cells for name, cells in values.items() if not own[name].codes and _is_quantity(name, cells)}
+    )
     features, units = {}, {}
     for name, cells in values.items():
         label = own[name].name or _readable(name)
@@ -142,11 +155,3 @@ def _features(values: dict[str, pd.Series], meanings: dict[str, Meaning]) -> tup
         features[label] = numbers[name] if name in numbers else cells.map(codes).astype("str").fillna(cells)
         units[label] = own[name].unit
     return pd.DataFrame(features), units
-
-
-def _joined(keys: list[pd.Series]) -> np.ndarray:
-    """A number for each row. Rows that share any key, directly or through other rows, get the same."""
-    rows = np.arange(len(keys[0]))
-    firsts = [pd.Series(rows).groupby(key.to_numpy()).transform("first").fillna(pd.Series(rows)) for key in keys]
-    links = (np.tile(rows, len(keys)), np.concatenate(firsts).astype(int))
-    return connected_components(coo_array((np.ones(len(links[0])), links), shape=(len(rows), len(rows))))[1]

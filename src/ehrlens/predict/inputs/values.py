@@ -1,12 +1,13 @@
 """What a cell means, however it was spelled."""
 
 import re
+import unicodedata
 
 import pandas as pd
 
 from ehrlens.errors import InputError
 
-MISSING = {"", "?", "-", "--", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "#div/0!", "#value!"}
+MISSING = {"", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "#div/0!", "#value!"}
 MISSING_AMONG_NUMBERS = {"none", "missing", "unknown", "inf", "-inf"}
 MOSTLY = 0.8
 _SIGN = r"[<>]?=? ?[-+]?"
@@ -16,7 +17,8 @@ _DATE = r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- ][a-z]{3,9}[- ]\d{2,4}|[a
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
+    """Without case, spaces and punctuation, but for the signs that tell Neut% from Neut#, and CD4+ from CD4-."""
+    return re.sub(r"[^\w#%+-]|_|-(?=.)", "", name.strip().casefold()) or name
 
 
 def is_number(text: str) -> bool:
@@ -25,7 +27,9 @@ def is_number(text: str) -> bool:
 
 def plain_value(value: object) -> str:
     """The same for `Yes` and ` yes`, and for `1`, `1.0` and `1,0`."""
-    text = " ".join(str(value).casefold().split()).replace("\N{MINUS SIGN}", "-")
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).casefold().split()).replace("\N{MINUS SIGN}", "-")
+    if re.fullmatch(r"-?\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?", text):
+        text = re.sub("[ ']", "", text)
     return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
 
 
@@ -33,6 +37,8 @@ def plain_values(cells: pd.Series, also_missing: list[str]) -> pd.Series:
     texts = cells.astype("str")
     spellings = {text: plain_value(text) for text in texts.dropna().unique()}
     missing = MISSING | set(map(plain_value, also_missing))
+    if not any(re.fullmatch(r"\d?\++|\+/-", plain) for plain in spellings.values()):  # beside +, a dash is a result
+        missing |= {"-", "--"}
     return texts.map({text: plain for text, plain in spellings.items() if plain not in missing}).astype("str")
 
 
@@ -45,7 +51,10 @@ def are_dates(values: pd.Series) -> bool:
 
 
 def are_numbers(values: pd.Series) -> bool:
-    return bool(_distinct(values).str.fullmatch(f"{_POINT}|{_COMMA}").mean() > MOSTLY)
+    """A few codes may be whole numbers beside words, as in 2, 3, 4 and 5more. Decimals are never codes."""
+    distinct = _distinct(values)
+    numbers = distinct[distinct.str.fullmatch(f"{_POINT}|{_COMMA}")]
+    return len(numbers) > len(distinct) * (0.5 if numbers.str.contains(r"\d[.,]\d").any() else MOSTLY)
 
 
 def as_numbers(columns: dict[str, pd.Series]) -> dict[str, pd.Series]:

@@ -69,7 +69,7 @@ def _fit(
 def train_planner(path: Path | str, encoder: str, examples: int, leave_out: Collection[str] = ()) -> None:
     """Train on generated questions, but for those whose `wording_key` is in `leave_out`."""
     with hub_errors(encoder):
-        tokenizer = AutoTokenizer.from_pretrained(encoder).backend_tokenizer
+        tokenizer = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False).backend_tokenizer
         # No example is seen twice, so dropout would only cost time.
         no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
         network, loading = BertModel.from_pretrained(
