@@ -144,11 +144,12 @@ def test_loopback_and_trusted_hosts_are_allowed(host, no_sockets):
     assert server.Endpoint(f"http://{host}:8000/v1", ["gpu1.example"]).address.port == 8000
 
 
-@pytest.mark.skipif(not os.environ.get("EHRLENS_TEST_VLLM"), reason="EHRLENS_TEST_VLLM does not name a vllm command")
+@pytest.mark.skipif(not os.environ.get("EHRLENS_TEST_VLLM"), reason="EHRLENS_TEST_VLLM does not name vLLM's Python")
 def test_against_vllm(smol):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    command = [os.environ["EHRLENS_TEST_VLLM"], "serve", smol, "--host", "127.0.0.1", "--port", str(port)]
+    command = [os.environ["EHRLENS_TEST_VLLM"], "-m", "vllm.entrypoints.openai.api_server", "--model", smol]
+    command += ["--host", "127.0.0.1", "--port", str(port)]
     command += ["--dtype", "float32", "--enforce-eager", "--max-model-len", "256"]
     settings = {"VLLM_CPU_KVCACHE_SPACE": "1", "VLLM_NO_USAGE_STATS": "1", "VLLM_HOST_IP": "127.0.0.1"}
     with subprocess.Popen(command, env=os.environ | settings) as vllm:
