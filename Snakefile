@@ -21,6 +21,8 @@ if (STARTED_IN / "config.yaml").is_file():
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/sources.smk"
+include: "workflow/rules/models.smk"
 include: "workflow/rules/settings.smk"
 include: "workflow/rules/resources.smk"
 

@@ -1,7 +1,6 @@
 # For rules that need no GPU, under --software-deployment-method conda. The versions are those of cpu.txt.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - openjdk=21
   - python=3.11

@@ -1,7 +1,6 @@
 # For the rules that run models on a GPU, with CUDA 12 or later. It has never been built on a machine with one.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

@@ -57,7 +57,7 @@ rule treqs_execution:
         CPU_ENVIRONMENT
     threads: all_cores
     resources:
-        mem_mb=growing(4000),
+        mem_mb=growing(config["cluster"]["model_mb"]),  # it copies every table into SQLite
         runtime=growing(120),
     params:
         code=code_of("treqs_execution", "methods/treqs"),

@@ -14,8 +14,9 @@ class Trial(NamedTuple):
     seeds: dict[str, int]  # how many, by data set
 
 
-def find_sets(settings: dict[str, Any], folder: Path | None) -> dict[str, Path | None]:
+def find_sets(settings: dict[str, Any], data: str | None) -> dict[str, Path | None]:
     """Each shipped set's file, or None where the folder lacks it. The sets that ehrlens makes are left to it."""
+    folder = Path(data) if data else None
     if folder and not folder.is_dir():
         raise InputError(f"predict.data is not a folder: {folder}")
     asked = [*settings["sets"], *(name for grid in settings["experiments"] for name in grid.get("sets", []))]

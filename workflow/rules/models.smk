@@ -1,0 +1,62 @@
+# Which models the config uses, and what tells when one has changed.
+
+import hashlib
+import json
+
+from ehrlens.hub import OFFLINE_BY_US, cached_commits, moved_since_first_seen
+from ehrlens.methods.plan.location import planner_file
+
+
+def model_source(name):
+    """A model's folder as an absolute path, or else its hub name."""
+    return str(absolute(name)) if name and absolute(name).is_dir() else name
+
+
+def model_stamps(name):
+    """What changes when a model does: its folder's files, or its commit once the hub's has moved."""
+    moved = [commit for model, commit in MOVED_MODELS.items() if model.startswith(f"{name}@")]
+    return moved + file_stamps(sorted(p for p in absolute(name).glob("*") if p.is_file())) if name else []
+
+
+def hub_models():
+    """The names and revisions of the hub's models that this config uses."""
+    methods = {experiment.method for experiment in EXPERIMENTS.values()}
+    names = [e.model for e in EXPERIMENTS.values() if e.method != "bm25"] + [t.setup.model for t in TRIALS.values()]
+    reranks = any(e.task == "search" and e.model and e.method != "bm25" for e in EXPERIMENTS.values())
+    chooses = any(e.demos in ("query", "patient") for e in EXPERIMENTS.values())
+    others = [config["planner"]["encoder"]]  # ask and search need it too
+    others += [config["bertscore"]["model"]] * any(e.task == "ask" for e in EXPERIMENTS.values())
+    others += [config["predict"]["encoder"]] * any(trial.setup.examples for trial in TRIALS.values())
+    if "dense" in methods or chooses or (reranks and config["search"]["first_stage"] == "dense"):
+        others += [config["dense"]["query_encoder"], config["dense"]["document_encoder"]]
+    models = {(name, (config["engine"] | config["models"].get(name, {})).get("revision", "main")) for name in names}
+    models |= {(name, "main") for name in others}
+    return {(name, revision) for name, revision in models if name and not absolute(name).is_dir()}
+
+
+def note_revisions():
+    return moved_since_first_seen(cached_commits(HUB_MODELS), RESULTS / "origins" / "first_revisions.json")
+
+
+def go_offline_if_downloaded():
+    """Once the target `download` has fetched every model, no job asks the hub anything."""
+    record = RESULTS / "downloads" / "models.json"
+    fetched = json.loads(record.read_bytes() or "{}") if record.is_file() else None
+    wanted = {f"{name}@{revision}" for name, revision in HUB_MODELS}
+    if fetched is not None and wanted <= fetched.keys() & cached_commits(HUB_MODELS).keys():
+        os.environ.setdefault("HF_HUB_OFFLINE", OFFLINE_BY_US)
+
+
+with stopping_on_bad_input():
+    HUB_MODELS = hub_models()
+    MOVED_MODELS = note_revisions()
+    go_offline_if_downloaded()
+
+# The planner learns from MIMICSQL's train split, or from dev where there is none.
+TRAINING_FILE = [file for file in QUESTION_FILES if Path(file).stem != "test"][:1]
+TRAINING_KEY = [hashlib.sha256(f.read_bytes()).hexdigest() if isinstance(f, Path) else f for f in TRAINING_FILE]
+config["planner"]["encoder"] = model_source(config["planner"]["encoder"])
+BASE_PLANNER = planner_file(config["planner"], model_stamps(config["planner"]["encoder"]))
+MIMICSQL_PLANNER = planner_file(Path(BASE_PLANNER).name, TRAINING_KEY)
+USERS_PLANNER = MIMICSQL_PLANNER if TRAINING_FILE else BASE_PLANNER
+SCORED_PLANNER = "planner/for_scoring.safetensors" if QUESTION_FILES or RELEASED else BASE_PLANNER
