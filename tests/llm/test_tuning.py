@@ -30,12 +30,13 @@ def test_an_answer_keeps_its_end_token_unless_it_is_cut(tiny):
     assert cut == Example(whole.prompt, whole.answer[:2])
 
 
-@pytest.mark.parametrize("kind, lora", [("llama", True), ("bloom", True), ("t5", False), ("bart", False)])
-def test_a_tuned_model_gives_its_answers_and_stops(tiny, tmp_path, kind, lora):
+@pytest.mark.parametrize("kind, how", [("llama", "lora"), ("bloom", "lora"), ("t5", "full"), ("bart", "full")])
+def test_a_tuned_model_gives_its_answers_and_stops(tiny, tmp_path, kind, how):
+    lora = how == "lora"
     model = load(tiny(kind), "float32")
     pairs = PAIRS if lora else [("a", "Yes"), ("The patient has", "not at all")]
     recipe = QUICK if lora else Recipe(epochs=400, examples_per_step=2, full_rate=3e-3, gradient_checkpointing=False)
-    tune(model, examples_of(model, pairs, 20, ends=True), [], tmp_path / "out", recipe, tmp_path, lora)
+    tune(model, examples_of(model, pairs, 20, ends=True), [], tmp_path / "out", recipe, tmp_path, how)
     tuned = load(tiny(kind), "float32", adapter=tmp_path / "out") if lora else load(tmp_path / "out", "float32")
     prompts, answers = zip(*pairs, strict=True)
     assert [text.strip() for text in tuned.generate(prompts, 30, chat=True)] == list(answers)

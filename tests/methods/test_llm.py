@@ -89,7 +89,7 @@ def test_reranking_orders_the_candidates_by_log_odds_and_keeps_the_rest_below(mo
     ranking = reranked(first_stage, judge(model, pairs, records, STYLE))
     assert list(ranking.groupby("id").tail(2)["hadm_id"]) == [45, 91, 80, 20]
     assert ranking.groupby("id")["score"].is_monotonic_decreasing.all()
-    for pair in prompts(model, pairs, records, STYLE).merge(ranking, on=["id", "hadm_id"]).itertuples():
+    for pair in prompts(model, pairs, records, STYLE).merge(ranking[["id", "hadm_id", "score"]]).itertuples():
         ((yes, no),) = model.score([pair.prompt], ["Yes", "No"], chat=True)
         assert pair.score == pytest.approx(yes - no, abs=1e-3)
 

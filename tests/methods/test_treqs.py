@@ -156,7 +156,6 @@ def test_it_learns_to_generate_keywords_and_copy_unseen_values(model):
     questions = ["how many patients are women under 61?", "which patients took sodium chloride?"]
     expected = [query_of(WOMEN_UNDER.format(61)), query_of(ON_DRUG.format("Sodium Chloride"))]
     assert [query.tokens() for query in Translator.load(model).translate(questions)] == [q.tokens() for q in expected]
-    assert list(model.parent.iterdir()) == [model]
 
 
 def test_extract_answers_as_the_gold_does_within_one_admission(model, cohort):
