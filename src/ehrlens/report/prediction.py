@@ -44,6 +44,8 @@ def best_by_shots(scores: pd.DataFrame) -> list[dict]:
     if rows.empty:
         return []
     rows = rows[(rows["metric"] == "auc") & (rows["variant"] == "")]
+    if "heart" in set(rows["dataset"]):
+        rows = rows[rows["dataset"] != "cleveland"]  # its rows are all in heart, so it is no further evidence
     for _, own in rows.groupby(["all_rows", "shots"]):
         values = own.pivot_table("value", "label", "dataset").dropna(axis=1)
         if not values.empty:
