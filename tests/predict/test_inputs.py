@@ -89,6 +89,17 @@ def test_ids_row_numbers_dates_and_earlier_predictions_are_not_features(tmp_path
     assert len(set(data.groups)) == 12  # Equal rows would chain all the patients together.
 
 
+def test_a_described_target_is_never_a_feature(tmp_path):
+    about = "target: ill\ncolumns: {age: age, blood_sugar: blood sugar, smoker: smoker, ill: illness}"
+    assert_clean(load(tmp_path, CLEAN, description=about, target=None))
+
+
+def test_rows_and_columns_that_only_look_special_stay(tmp_path):
+    data = load(tmp_path, "diet,PT,ill\npoor,-,yes\npoor,12,no\ngood,13,no\ngood,14,yes\naverage,15,no\n")
+    assert (data.table.features.shape, data.notes) == ((5, 2), [])
+    assert load(tmp_path, SAVED["summed.csv"]).notes == ["Left out the last row: a summary."]
+
+
 def test_signs_and_codes_keep_their_meaning(tmp_path):
     text = "patient,Neut%,Neut#,nitrite,icd9,ID consult,ill\nP1,60,4,+,0389,yes,+\n"
     text += "P1,50,3,-,389,no,-\nP2,50,3,-,V30,no,-\nP3,50,3,-,V30,no,-\n"

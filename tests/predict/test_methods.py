@@ -151,7 +151,7 @@ def test_shots_are_balanced_and_folds_share_the_classes(data):
     "method, settings, message",
     [
         ("lightgbm", {"layout": "text"}, "does not apply"),
-        ("finetune", {"shots": 0}, "from 1 up"),
+        ("finetune", {"shots": 0}, "from 2 up"),
         ("x", {}, "no method"),
     ],
 )

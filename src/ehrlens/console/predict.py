@@ -45,7 +45,7 @@ def _typed(cells: pd.Series) -> pd.Series:
 def _with_probabilities(data: Data, probabilities: np.ndarray, out: Path) -> pd.DataFrame:
     names = probability_columns(data.classes)
     cells = data.cells.apply(_typed) if out.suffix.lower() == ".parquet" else data.cells
-    earlier = {name: f"{name}_before" for name in names if f"{name}_before" not in cells}
+    earlier = {name: f"{name}_before" for name in cells if name.replace("_before", "") in names}
     return cells.rename(columns=earlier).assign(**dict(zip(names, probabilities.T[-len(names) :], strict=True)))
 
 

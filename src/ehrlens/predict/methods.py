@@ -69,7 +69,9 @@ def cross_fitted(job: Job, data: Data) -> np.ndarray:
         return from_labels(job, NO_LABELS, np.arange(len(labels)))
     labelled = np.flatnonzero(labels >= 0)
     if len(labelled) >= MANY_LABELS and len(set(labels[labelled])) == 1:
-        raise InputError("All the labels are of one class. Fill in the other where it is known, or give --shots 0.")
+        raise InputError(
+            "All the labels are of one class. Fill in the other where it is known, or use prior with --shots 0."
+        )
     count = TUNED_FOLDS if job.setup.method in ("finetune", "bert") else FOLDS
     fold_of = np.full(groups.max() + 1, -1)
     fold_of[groups[labelled]] = folds(labels[labelled], groups[labelled], count, job.seed)

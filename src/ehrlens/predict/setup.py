@@ -56,7 +56,7 @@ class Setup:
             if key in CHOICES and value not in CHOICES[key]:
                 raise InputError(f"There is no {key} {value!r}. Choose from {', '.join(CHOICES[key])}.")
         setup = cls(method, **METHODS[method] | given)
-        least = int("shots" in METHODS[method] and method != "prior")
+        least = {"prior": 0, "few-shot": 1}.get(method, 2) if "shots" in METHODS[method] else 0
         if (setup.shots is not None and setup.shots < least) or (method == "few-shot" and not setup.shots):
             raise InputError(f"The method {method} needs shots to be a number from {least} up.")
         if setup.loops is not None and setup.loops < 1:

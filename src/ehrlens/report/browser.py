@@ -23,7 +23,9 @@ from ehrlens.tables.database import open_tables
 TOP, RELEVANT_SHOWN = 5, 20
 CHUNK_BYTES, ADMISSIONS_AT_ONCE = 1_000_000, 250
 _RECORD_EDGES = re.compile(r"(?<=Patient record:\n)|(?=\n\nQuestion: )|(?=\nDescription: )|(?<= Document: )")
-_SHOWN = {table: columns_of(table, "fact", "reading") for table in TABLES}
+_SHOWN = {table: columns_of(table, "fact", "reading") for table in TABLES} | {
+    "demographic": columns_of("demographic", "key", "fact")
+}
 
 
 class Pieces:

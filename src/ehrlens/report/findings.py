@@ -44,7 +44,8 @@ def gather(config: dict[str, Any], commits: dict[str, str], absent: list[str], i
     )
     capped = config["ask"]["questions"] or config["search"]["queries"]
     found.papers_data = bool(config["released"] and config["datasets"]["small"] and not capped)
-    found.settings, found.config = _settings(config, commits), yaml.safe_dump(_without_places(config), sort_keys=False)
+    shown = _without_places(config)
+    found.settings, found.config = _settings(shown, commits), yaml.safe_dump(shown, sort_keys=False)
     experiments = scores[scores["task"] != "predict"].drop_duplicates("experiment")
     if len(experiments):
         found.items = pd.concat(map(item_scores, experiments["task"], experiments["experiment"]))

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ehrlens.experiments import file_name
 from ehrlens.files import replacing
 from ehrlens.report import plots, published
 from ehrlens.report.effects import by_kind, deciding, setting_effects
@@ -69,8 +70,15 @@ def write_report(path: Path | str, findings: Findings, exports: Path | str) -> N
         rows=_records(findings.rows),
         questions=_records(findings.questions),
         shortened=_records(findings.costs[findings.costs["records"] > 0]),
+        names=_shown_names(scores),
         export=export,
     )
+
+
+def _shown_names(scores: pd.DataFrame) -> dict[str, str]:
+    """An experiment's name holds its model's. Of a folder, the page shows only the last part."""
+    pairs = scores[["experiment", "model"]].dropna().to_numpy()
+    return {name: name.replace(file_name(model), file_name(Path(model).name)) for name, model in pairs}
 
 
 def _plots(findings: Findings, kinds: dict[str, Table]) -> dict[str, Any]:

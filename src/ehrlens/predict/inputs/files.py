@@ -78,13 +78,25 @@ def _frame(path: Path, rows: Iterable[Row], header: Sequence[str]) -> pd.DataFra
         if [cell.strip() for cell in cells] != names:  # files that were joined repeat their header
             body.append((cells + [""] * len(names))[: len(names)] if len(cells) != len(names) else cells)
         _refuse_over(path, len(body) * len(names), MOST_CELLS, "cells")
+    notes = []
     if _are_units(body):
         del body[0]
-    while body and body[-1][0].strip().lower() in ("total", "totals", "sum", "average", "mean"):
-        body.pop()  # a spreadsheet's summary
+        notes.append("Left out the row under the header: units.")
+    if _is_summary(body):
+        del body[-1]
+        notes.append("Left out the last row: a summary.")
     frame = pd.DataFrame(body, columns=[name or f"Unnamed: {at}" for at, name in enumerate(names)], dtype="str")
     blank = [column for column, name in zip(frame, names, strict=True) if not name and not any(frame[column])]
+    frame.attrs["notes"] = notes
     return frame.drop(columns=blank)
+
+
+def _is_summary(body: list[list[str]]) -> bool:
+    """Whether the last row starts with a word such as Total, in a column that has no other repeated word."""
+    if len(body) < 3 or plain_value(body[-1][0]) not in ("total", "totals", "sum", "average", "mean"):
+        return False
+    words = [cells[0] for cells in body if cells[0].strip() and not is_number(cells[0])]
+    return len(words) == len(set(words))
 
 
 def _are_units(body: list[list[str]]) -> bool:
@@ -92,7 +104,7 @@ def _are_units(body: list[list[str]]) -> bool:
     if len(body) < 3 or any(map(is_number, body[0])):
         return False
     above_numbers = [cell for cell, *below in zip(*body[:4], strict=True) if all(map(is_number, below))]
-    return any(plain_value(cell) not in MISSING | MISSING_AMONG_NUMBERS for cell in above_numbers)
+    return any(plain_value(cell) not in MISSING | MISSING_AMONG_NUMBERS | {"-", "--"} for cell in above_numbers)
 
 
 def _is_data(first: list[str], below: list[list[str]]) -> bool:

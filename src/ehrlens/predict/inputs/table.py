@@ -20,10 +20,10 @@ from ehrlens.predict.inputs.values import are_dates, are_numbers, as_numbers, pl
 MOST_CATEGORIES = 100
 _AN_ID = "an id or a row number"
 _ID_WORDS = {"id", "ids", "idx", "mrn", "uuid", "identifier"}
-_PERSON = r"patient|subject|participant|person|pt"
+_PERSON = r"patient|subject|participant|person"
 _ID_NAME = re.compile(
     rf"unnamed\d+|index|row|no|nr|#|pid|{_PERSON}"
-    rf"|(?:{_PERSON}|record|case|sample|row|study|hadm|stay|serial|sl|encounter)(?:id|no|nr|nbr|num|number|#)"
+    rf"|(?:{_PERSON}|pt|record|case|sample|row|study|hadm|stay|serial|sl|encounter)(?:id|no|nr|nbr|num|number|#)"
 )
 
 
@@ -61,23 +61,26 @@ def load_data(
     given = read_description(columns) if columns else by_file_name(path)
     cells = read_cells(path, given.header if given else ())
     about = given or by_columns(path, cells.columns) or Description()
-    notes = [f"Columns as described in {about.source}."] * bool(about.source)
-    find = partial(_find, path, {plain_name(name): name for name in cells.columns})
+    notes = [f"Columns as described in {about.source}."] * bool(about.source) + cells.attrs.get("notes", [])
+    names = {plain_name(name): name for name in cells.columns}
+    find = partial(_find, path, names)
     meanings = {find(name): meaning for name, meaning in about.columns.items()}
     group = find(about.group) if about.group else None
     ignored = {group, *map(find, about.ignore)}
-    undescribed = {plain_name(name): name for name in cells if name not in {*meanings, *ignored}}
+    others = [
+        name for plain, name in names.items() if name not in {*meanings, *ignored} and not _ID_NAME.fullmatch(plain)
+    ]
 
-    outcome = None
+    outcome = names.get(plain_name(about.target))
     if target and plain_name(target) != plain_name(about.target):
         outcome = find(target)
         about = replace(about, question="", positive=[], classes={}) if about.target else about  # they are for its own
-    elif about.target and not (target or columns) and question and plain_name(question) != plain_name(about.question):
-        ignored.add(undescribed.get(plain_name(about.target)))
-        notes.append(f"Left out {about.target}, which answers another question. To learn from it, give it as --target.")
-        about = replace(about, positive=[], classes={})
-    elif about.target and any(not _ID_NAME.fullmatch(name) for name in undescribed):
-        outcome = find(about.target)  # Only a table with no other column that could be the target may lack it.
+    elif outcome and not (target or columns) and question and plain_name(question) != plain_name(about.question):
+        notes.append(f"Left out {outcome}, which answers another question. To learn from it, give it as --target.")
+        ignored.add(outcome)
+        outcome, about = None, replace(about, positive=[], classes={})
+    elif about.target and not outcome and others:  # one of which could be the target under another name
+        find(about.target)
     classes, answers, labels = read_labels(
         cells[outcome] if outcome else pd.Series(None, cells.index, "str"),
         list(positive) or about.positive,
@@ -100,7 +103,9 @@ def _find(path: Path, names: dict[str, str], name: str) -> str:
     if plain_name(name) not in names:
         close = get_close_matches(plain_name(name), names, n=1)
         advice = f"Did you mean {names[close[0]]}?" if close else f"It has {', '.join(list(names.values())[:30])}."
-        raise InputError(f"{path} has no column {name}. {advice} For a table with no labels, give no target.")
+        raise InputError(
+            f"{path} has no column {name}. {advice} If it has no labels, name no target, here or in a description."
+        )
     return names[plain_name(name)]
 
 
@@ -117,7 +122,7 @@ def _is_quantity(name: str, values: pd.Series) -> bool:
 
 
 def _names_a_person(name: str) -> bool:
-    return bool(re.fullmatch(r"(?:p|pt)?id|pt|name|.*(?:patient|subject|person|participant|mrn).*", plain_name(name)))
+    return bool(re.fullmatch(r"p?id|pt(?:id|no)|name|.*(?:patient|subject|person|participant|mrn).*", plain_name(name)))
 
 
 def _why_not_a_feature(name: str, values: pd.Series, described: bool) -> str:
