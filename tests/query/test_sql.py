@@ -117,3 +117,9 @@ def test_an_answer_has_one_order_however_it_is_asked(db, frames):
     age = frames["demographic"].query("hadm_id == @hadm_id")["age"].item()
     expected = f"age: {age}; drug route: {', '.join(sorted(set(routes)))}"
     assert answer_text(read_cells(db, columns, where)) == answer_text(read_cells(db, columns[::-1], where)) == expected
+
+
+def test_a_pool_too_large_to_copy_has_the_same_rows(cohort):
+    pool = [hadm_id for (hadm_id,) in open_tables(cohort).sql("SELECT hadm_id FROM demographic LIMIT 9").fetchall()]
+    copied, viewed = (open_tables(cohort, pool, most).sql("FROM lab ORDER BY ALL").fetchall() for most in (9, 8))
+    assert copied == viewed != []

@@ -5,6 +5,7 @@ from pathlib import Path
 from random import Random
 
 import pandas as pd
+from tqdm import tqdm
 
 from ehrlens.datasets.generator.utterance import Utterance
 from ehrlens.datasets.generator.values import Values
@@ -51,7 +52,7 @@ def search_items(tables: Path, pool: list[int], wanted: int, literal: bool, seed
     writer = Writer(Values(db, Random(seed), literal))
     items: list[Item] = []
     kept = 0
-    for text, plan in _distinct(writer, writer.cohort, "patients", wanted):
+    for text, plan in tqdm(_distinct(writer, writer.cohort, "patients", wanted), desc="queries tried", delay=2):
         items.append(Item(f"search-{len(items) + 1}", "search", text, plan))
         judge_cohort(db, items[-1], plan)
         if (kept := kept + (not items[-1].left_out)) == wanted:

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import math
 import re
 from itertools import groupby
 from operator import itemgetter
@@ -139,7 +140,7 @@ def write_browser(path: Path | str, scores: pd.DataFrame) -> None:
     }
     questions = [question for task in tasks.values() for question in task["questions"]]
     admissions = sorted({hadm_id for question in questions for hadm_id in question["detail"]["admissions"]})
-    db = open_tables("tables", admissions)
+    db = open_tables("tables", admissions, most_copied=math.inf)  # only a copy has row numbers
     records = _records(db, admissions, pieces)
     for question in questions:
         plan, detail = question.pop("plan"), question["detail"]
