@@ -1,4 +1,4 @@
-"""The least arithmetic that some prompts need, and the rate at which this machine multiplies matrices."""
+"""The arithmetic that some prompts need, and the rate at which this machine multiplies matrices."""
 
 import time
 from typing import Any
