@@ -34,7 +34,10 @@ def contents(results, pattern):
     assert files
     if files[0].suffix != ".parquet":
         return [file.read_bytes() for file in files]
-    return [pd.read_parquet(file).drop(columns="seconds", errors="ignore").to_json(date_format="iso") for file in files]
+    frames = [pd.read_parquet(file).drop(columns="seconds", errors="ignore") for file in files]
+    return [
+        sorted(pd.util.hash_pandas_object(frame, index=False)) for frame in frames
+    ]  # ingest's rows have no set order
 
 
 def cached_keys(results):

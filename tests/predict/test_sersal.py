@@ -64,4 +64,5 @@ def test_the_command_gives_the_same_probabilities_whatever_the_labels(kidney, te
         ehrlens(tmp_path, "predict", f"{name}.csv", *options, "--out", "out.parquet")
         found.append(list(pd.read_parquet(tmp_path / "out.parquet")["probability"]))
     assert found[0] == found[1]
+    assert pd.read_parquet(tmp_path / "out.parquet").attrs["settings"]["teacher"] == "teacher.csv"
     assert "serum creatinine" in (tmp_path / "why.svg").read_text()

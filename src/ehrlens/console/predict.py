@@ -3,6 +3,8 @@
 import sys
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ from ehrlens.predict.inputs.teacher import probability_columns
 from ehrlens.predict.job import Job, Workshop
 from ehrlens.predict.methods import cross_fitted, from_teacher
 from ehrlens.predict.setup import METHODS, Setup
+from ehrlens.running.origin import FORMAT
 
 FEWEST_TO_SCORE = 30
 
@@ -71,7 +74,10 @@ def predict(options: Namespace) -> None:
         probabilities = loops[-1].students.predict(every)
     else:
         probabilities = cross_fitted(job, data)
-    export(_with_probabilities(data, probabilities, options.out), options.out)
+    rows = _with_probabilities(data, probabilities, options.out)
+    origin = {"format": FORMAT, "ehrlens": version("ehrlens"), "inputs": [options.table.name], "seed": options.seed}
+    rows.attrs = origin | {"question": data.table.question, "settings": asdict(setup)}  # parquet keeps these
+    export(rows, options.out)
     _say(*sorted(job.notes))
     if labelled.sum() >= FEWEST_TO_SCORE and len(set(data.labels[labelled])) > 1:
         from ehrlens.scoring.auc import auc

@@ -17,7 +17,8 @@ def setting_effects(scores: pd.DataFrame) -> pd.DataFrame:
     """A row (task, change, gain) for each pair of experiments that differ in one setting alone."""
     rows = deciding(scores).assign(model=lambda own: own["model"].map(short_names(own["model"].dropna())))
     rows["demos"] = [
-        f"{how}, {shots:.0f}" if shots else "none" for how, shots in rows[["demos", "shots"]].fillna(0).to_numpy()
+        f"{how}, {shots:.0f}" if shots else "none"
+        for how, shots in rows[["demos", "shots"]].fillna({"shots": 0}).to_numpy()
     ]
     settings = [setting for setting in SETTINGS if setting != "shots"]
     rows[settings] = rows[settings].astype("str").fillna("")

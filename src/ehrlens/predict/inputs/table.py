@@ -1,6 +1,5 @@
 """A table's features, and apart from them its labels."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -12,19 +11,11 @@ import pandas as pd
 
 from ehrlens.errors import InputError
 from ehrlens.predict.inputs.description import Description, Meaning, by_columns, by_file_name, read_description
+from ehrlens.predict.inputs.features import AN_ID, ID_NAME, names_a_person, typed_features, why_not_a_feature
 from ehrlens.predict.inputs.files import read_cells
 from ehrlens.predict.inputs.groups import groups_of
 from ehrlens.predict.inputs.labels import read_labels
-from ehrlens.predict.inputs.values import are_dates, are_numbers, as_numbers, plain_name, plain_value, plain_values
-
-MOST_CATEGORIES = 100
-_AN_ID = "an id or a row number"
-_ID_WORDS = {"id", "ids", "idx", "mrn", "uuid", "identifier"}
-_PERSON = r"patient|subject|participant|person"
-_ID_NAME = re.compile(
-    rf"unnamed\d+|index|row|no|nr|#|pid|{_PERSON}"
-    rf"|(?:{_PERSON}|pt|record|case|sample|row|study|hadm|stay|serial|sl|encounter)(?:id|no|nr|nbr|num|number|#)"
-)
+from ehrlens.predict.inputs.values import plain_name, plain_values
 
 
 @dataclass(frozen=True)
@@ -68,7 +59,7 @@ def load_data(
     group = find(about.group) if about.group else None
     ignored = {group, *map(find, about.ignore)}
     others = [
-        name for plain, name in names.items() if name not in {*meanings, *ignored} and not _ID_NAME.fullmatch(plain)
+        name for plain, name in names.items() if name not in {*meanings, *ignored} and not ID_NAME.fullmatch(plain)
     ]
 
     outcome = names.get(plain_name(about.target))
@@ -89,12 +80,12 @@ def load_data(
 
     kept = [name for name in cells if name not in ignored | {outcome}]
     values = {name: plain_values(cells[name], meanings.get(name, Meaning()).missing) for name in kept}
-    reasons = {name: _why_not_a_feature(name, own, name in meanings) for name, own in values.items()}
+    reasons = {name: why_not_a_feature(name, own, name in meanings) for name, own in values.items()}
     notes += [f"Left out {name}: {reason}." for name, reason in reasons.items() if reason]
-    features, units = _features({name: own for name, own in values.items() if not reasons[name]}, meanings)
+    features, units = typed_features({name: own for name, own in values.items() if not reasons[name]}, meanings)
     if features.empty:
         raise InputError(f"{path} has no column to predict from. {' '.join(notes)}".strip())
-    people = [values[name] for name, reason in reasons.items() if _AN_ID in reason and _names_a_person(name)]
+    people = [values[name] for name, reason in reasons.items() if AN_ID in reason and names_a_person(name)]
     groups = groups_of(features, [plain_values(cells[group], [])] if group else people)
     return Data(cells, Table(features, units, question or about.question, answers), classes, labels, groups, notes)
 
@@ -107,56 +98,3 @@ def _find(path: Path, names: dict[str, str], name: str) -> str:
             f"{path} has no column {name}. {advice} If it has no labels, name no target, here or in a description."
         )
     return names[plain_name(name)]
-
-
-def _readable(name: str) -> str:
-    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_|\.(?!\d)", " ", name).lower().split())
-
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W\d]+", _readable(name)))
-
-
-def _is_quantity(name: str, values: pd.Series) -> bool:
-    return not _words(name) & {"icd", "code", "zip", "zipcode", "postcode"} and are_numbers(values)
-
-
-def _names_a_person(name: str) -> bool:
-    return bool(re.fullmatch(r"p?id|pt(?:id|no)|name|.*(?:patient|subject|person|participant|mrn).*", plain_name(name)))
-
-
-def _why_not_a_feature(name: str, values: pd.Series, described: bool) -> str:
-    present, distinct = values.dropna(), values.nunique()
-    if not distinct:
-        return "it is empty"
-    if described:
-        return ""
-    if re.fullmatch(r"probability(_.*)?", name):
-        return "an earlier prediction"
-    if distinct > 2 and (_ID_NAME.fullmatch(plain_name(name)) or _ID_WORDS & _words(name)):
-        return _AN_ID
-    if are_dates(values):
-        return "dates"
-    if distinct == len(values) >= 20 and present.str.fullmatch(r"\d{1,15}").all():
-        numbers = present.astype(int)
-        if (numbers.is_monotonic_increasing and distinct >= 50) or numbers.max() - numbers.min() < 1.5 * distinct:
-            return _AN_ID
-    if not _is_quantity(name, values) and (distinct > MOST_CATEGORIES or distinct == len(present) >= 20):
-        return f"free text, {_AN_ID}"
-    return ""
-
-
-def _features(values: dict[str, pd.Series], meanings: dict[str, Meaning]) -> tuple[pd.DataFrame, dict[str, str]]:
-    own = {name: meanings.get(name, Meaning()) for name in values}
-    numbers = as_numbers(
-        {name: cells for name, cells in values.items() if not own[name].codes and _is_quantity(name, cells)}
-    )
-    features, units = {}, {}
-    for name, cells in values.items():
-        label = own[name].name or _readable(name)
-        if label in features:
-            raise InputError(f"Two columns would both be called {label!r}. Give each its own name.")
-        codes = {plain_value(code): meaning for code, meaning in own[name].codes.items()}
-        features[label] = numbers[name] if name in numbers else cells.map(codes).astype("str").fillna(cells)
-        units[label] = own[name].unit
-    return pd.DataFrame(features), units
