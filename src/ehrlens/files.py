@@ -1,4 +1,4 @@
-"""Writing outputs whole or not at all."""
+"""Writing outputs whole or not at all, and reading the small files that users write."""
 
 import json
 import re
@@ -7,11 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from ehrlens.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_YAML_BYTES = 1_000_000
 FOOTER: dict[str, str] = {}
 # What a spreadsheet would run: a cell that starts with one of = + - @, unless it is just a number.
 _FORMULA = r"^(?![+-]?\d*[.,]?\d+(?:[eE][+-]?\d+)?%?$|[+/-]+$)(?=\s*[=+\-@]|[\t\r])"
@@ -28,6 +33,23 @@ def replacing(path: Path | str) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: Path | str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def read_yaml(path: Path, kind: str, all_text: bool = False) -> Any:
+    """`kind` says what the file should be, for the message if it is too large."""
+    try:
+        if path.stat().st_size > MOST_YAML_BYTES:
+            raise InputError(f"{path} is larger than {MOST_YAML_BYTES:,} bytes, so it is not a {kind}.")
+        return yaml.load(path.read_bytes(), yaml.BaseLoader if all_text else yaml.SafeLoader) or {}
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
 
 
 def stamp_parquet_with(origin: dict) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ehrlens.errors import InputError
-from ehrlens.files import replacing
+from ehrlens.files import write_text
 
 Models = set[tuple[str, str]]  # names and revisions
 OFFLINE_BY_US = "yes"  # The hub reads it as 1. It tells `fetch` that the workflow went offline, and not the user.
@@ -49,8 +49,7 @@ def moved_since_first_seen(commits: Mapping[str, str], record: Path) -> dict[str
     """Those of `commits` that differ from the first one recorded. A model's first download is no change."""
     seen = json.loads(record.read_bytes()) if record.is_file() else {}
     if commits.keys() - seen.keys():
-        with replacing(record) as scratch:
-            scratch.write_text(json.dumps({**commits, **seen}))
+        write_text(json.dumps({**commits, **seen}), record)
     return {model: commit for model, commit in commits.items() if seen.get(model, commit) != commit}
 
 

@@ -8,12 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import yaml
-
 from ehrlens.errors import InputError
+from ehrlens.files import read_yaml
 from ehrlens.jobs import ERROR_PREFIX
 
-MOST_CONFIG_BYTES = 1_000_000
 _PACKAGE = Path(__file__).parent
 # A wheel holds the workflow inside the package; a checkout holds it at its root.
 HOME = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
@@ -34,19 +32,12 @@ def _packaged(option: str, word: str) -> str:
     wanted = f"workflow/profiles/{word}" if (option, word) == ("--profile", "slurm") else word
     ours = wanted.startswith(("studies/", "workflow/profiles/")) and (HOME / wanted).exists()
     if option in ("--configfile", "--configfiles") and not ours:
-        _read_yaml(Path(word))  # Snakemake would give a traceback
+        _read_config(Path(word))  # Snakemake would give a traceback
     return str(HOME / wanted) if ours and not Path(word).exists() else word
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > MOST_CONFIG_BYTES:
-            raise InputError(f"{path} is larger than {MOST_CONFIG_BYTES:,} bytes, so it is not a config.")
-        config = yaml.safe_load(path.read_bytes()) or {}
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+def _read_config(path: Path) -> dict[str, Any]:
+    config = read_yaml(path, "config")
     if not isinstance(config, dict):
         raise InputError(f"{path} must hold settings, as in `mimic: /data/mimic-iii`.")
     return config
@@ -54,7 +45,7 @@ def _read_yaml(path: Path) -> dict[str, Any]:
 
 def results_folder() -> str:
     local = Path("config.yaml")
-    return str((_read_yaml(local) if local.is_file() else {}).get("results", "results"))
+    return str((_read_config(local) if local.is_file() else {}).get("results", "results"))
 
 
 def _run_quietly(arguments: list[str]) -> None:

@@ -86,10 +86,9 @@ def predict(options: Namespace) -> None:
         _say(f"AUC {area:.2f} on the labelled rows, each predicted without its own label.")
     _say(f"Wrote {options.out}")
     if options.shapley:
-        from ehrlens.files import replacing
+        from ehrlens.files import write_text
         from ehrlens.predict.sersal import shapley_values
         from ehrlens.report.plots import shapley_plot
 
-        with replacing(options.shapley) as scratch:
-            scratch.write_text(shapley_plot(shapley_values(job, loops)), encoding="utf-8")
+        write_text(shapley_plot(shapley_values(job, loops)), options.shapley)
         _say(f"Wrote {options.shapley}")

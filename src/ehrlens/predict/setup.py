@@ -48,8 +48,6 @@ class Setup:
         """Check the settings, and fill in the method's defaults."""
         if method not in METHODS:
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-        if "shots" not in METHODS[method] and given.get("shots") == 0:
-            del given["shots"]
         for key, value in given.items():
             if key not in METHODS[method]:
                 raise InputError(f"The setting {key} does not apply to the method {method}.")

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ehrlens.experiments import file_name
-from ehrlens.files import replacing
+from ehrlens.files import replacing, write_text
 from ehrlens.report import plots, published
 from ehrlens.report.effects import by_kind, deciding, setting_effects
 from ehrlens.report.exports import exported
@@ -46,8 +46,7 @@ def write_report(path: Path | str, findings: Findings, exports: Path | str) -> N
     def export(name: str, table: Table | Board) -> dict[str, str]:
         files = {f"{name}.{ending}": text for ending, text in exported(table).items()}
         for file, text in files.items():
-            with replacing(Path(exports, file)) as scratch:
-                scratch.write_text(text, encoding="utf-8")
+            write_text(text, Path(exports, file))
         return files
 
     kinds = {board.task: by_kind(board, findings.items) for board in boards if not board.of_queries}

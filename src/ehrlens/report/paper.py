@@ -6,11 +6,12 @@ from statistics import fmean
 
 import pandas as pd
 
+from ehrlens.report.leaderboard import DECIDING
 from ehrlens.report.runs import METRICS, Run, in_order, runs_of
 from ehrlens.report.table import GAIN, Heading, Table
 
 RANDOM_HALVES = {"all": "rnd", "all_avg": "rnd_avg"}
-DECIDING_METRICS = {"ask": "R-1", "search": "MAP"}
+DECIDING_METRICS = {task: METRICS[task][metric] for task, metric in DECIDING.items()}
 METRIC_COLUMNS = [(task.capitalize(), title) for task, titles in METRICS.items() for title in titles.values()]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ehrlens.errors import InputError
-from ehrlens.files import replacing
+from ehrlens.files import write_text
 
 FORMAT = (
     1  # of the results folder. Raise it, with a migration, when a stored file changes so that old code misreads it.
@@ -27,15 +27,13 @@ def origin_file(output: Path | str) -> Path:
 
 def record_origin(origin: dict[str, Any], outputs: Iterable[str]) -> None:
     for output in outputs:
-        with replacing(origin_file(output)) as scratch:
-            scratch.write_text(json.dumps(origin, indent=1), encoding="utf-8")
+        write_text(json.dumps(origin, indent=1), origin_file(output))
 
 
 def check_format(results: Path) -> None:
     """Refuse a folder that a later ehrlens wrote. One with no mark has the first format."""
     mark = results / "origins" / "format"
     if not mark.is_file():
-        with replacing(mark) as scratch:
-            scratch.write_text(f"{FORMAT}\n")
+        write_text(f"{FORMAT}\n", mark)
     elif (found := mark.read_text().strip()) != str(FORMAT):
         raise InputError(f"{results} has the format {found}, and this ehrlens reads {FORMAT}. Upgrade ehrlens.")

@@ -6,16 +6,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import yaml
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from ehrlens.config import explain
 from ehrlens.errors import InputError
+from ehrlens.files import read_yaml
 from ehrlens.predict.inputs.values import plain_name
 
 SETS = Path(__file__).parents[1] / "sets"
-MOST_BYTES = 1_000_000
 _TEXT = {"type": "string"}
 _TEXTS = {"type": ["string", "array"], "items": _TEXT}
 _MEANINGS = {"type": "object", "additionalProperties": _TEXT}
@@ -64,14 +63,7 @@ def _as_lists(settings: dict[str, Any]) -> dict[str, Any]:
 def read_description(name: Path | str) -> Description:
     """From a file, or by the name of a shipped one. Every value is text, so that `no` and `01` stay as written."""
     path = Path(name) if Path(name).is_file() or str(name) not in shipped_names() else SETS / f"{name}.yaml"
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path} is larger than {MOST_BYTES:,} bytes, so it is not a description.")
-        settings = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    settings = read_yaml(path, "description", all_text=True)
     if fault := best_match(Draft202012Validator(_SCHEMA).iter_errors(settings)):
         raise InputError(f"{path}: {explain(fault)}")
     columns = {
